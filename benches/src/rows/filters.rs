@@ -1,0 +1,6 @@
+//! Rows for filters.
+
+use crate::Scoreboard;
+
+/// Times the rows.
+pub fn run(_board: &mut Scoreboard) {}

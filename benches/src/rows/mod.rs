@@ -1,0 +1,5 @@
+//! The scoreboard's rows, a module for each part of the workspace.
+
+pub mod changes;
+pub mod filters;
+pub mod priors;

@@ -1,0 +1,6 @@
+//! Rows for priors.
+
+use crate::Scoreboard;
+
+/// Times the rows.
+pub fn run(_board: &mut Scoreboard) {}

@@ -1,0 +1,51 @@
+//! Turns an error into a message and an exit status.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crm_traits::ParameterError;
+
+/// Flags that cannot work together, or that do not apply. The command exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+/// Prints `error` and picks the status: 2 for a bad flag, 0 for a closed pipe, 1 for the rest.
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    if error.chain().any(is_closed_pipe) {
+        return ExitCode::SUCCESS;
+    }
+    let parameter = error.chain().find_map(|cause| cause.downcast_ref());
+    let (message, status) = match parameter {
+        Some(ParameterError {
+            name,
+            value,
+            allowed,
+        }) => {
+            let flag = name.replace('_', "-");
+            (format!("--{flag} is {value:?}, but must be {allowed}"), 2)
+        }
+        None if error.chain().any(|cause| cause.is::<Usage>()) => (describe(error), 2),
+        None => (describe(error), 1),
+    };
+    // With standard error closed too, there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "error: {message}");
+    ExitCode::from(status)
+}
+
+/// The chain of causes, without those that a wrapper has already quoted.
+fn describe(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
+}
+
+fn is_closed_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {
+    let kind = (cause.downcast_ref().map(io::Error::kind))
+        .or_else(|| cause.downcast_ref::<serde_json::Error>()?.io_error_kind());
+    kind == Some(io::ErrorKind::BrokenPipe)
+}

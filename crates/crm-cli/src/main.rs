@@ -1,0 +1,35 @@
+//! The `crm` command: flags, files, tables and plots. The statistics are in the libraries.
+
+mod failure;
+mod output;
+mod plot;
+mod priors;
+mod progress;
+mod series;
+mod table;
+mod tables;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Finite, fast approximations of infinite Bayesian models, each with its error figure
+#[derive(Debug, Parser)]
+#[command(name = "crm", version)]
+enum Command {
+    #[command(flatten)]
+    Priors(priors::Command),
+    #[command(flatten)]
+    Series(series::Command),
+    #[command(flatten)]
+    Tables(tables::Command),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Priors(command) => command.run(),
+        Command::Series(command) => command.run(),
+        Command::Tables(command) => command.run(),
+    };
+    result.map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}

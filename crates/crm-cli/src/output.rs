@@ -1,0 +1,1 @@
+//! Writes results: CSV, JSON and readable tables.

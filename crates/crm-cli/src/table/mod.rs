@@ -1,0 +1,1 @@
+//! Reads delimited tables as people save them.

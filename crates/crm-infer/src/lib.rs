@@ -1,0 +1,1 @@
+//! Posterior inference on the finite priors.

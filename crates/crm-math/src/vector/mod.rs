@@ -1,0 +1,63 @@
+//! Vector `exp` and `ln`, for whichever instructions the processor has.
+//!
+//! The functions on [`Floats`] are building blocks for kernels: call them inside
+//! [`fearless_simd::dispatch!`], from functions marked `#[inline(always)]`. The functions on slices
+//! choose the instructions themselves.
+//!
+//! ```
+//! let mut values = [0.0, 800.0, -800.0];
+//! crm_math::vector::exp_in_place(&mut values);
+//! assert_eq!(values, [1.0, f64::INFINITY, 0.0]);
+//! ```
+
+mod elementary;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+pub use elementary::{exp, exp_m1, exp_normal, ln, ln_1p, ln_normal, polynomial};
+
+/// A vector of `f64` of any width: `S::f64s`, `f64x4<S>` and so on.
+pub trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
+
+impl<S: Simd, V: SimdFloat<S, Element = f64>> Floats<S> for V {}
+
+/// Every instruction set that this processor has, best first, so that tests can try each.
+pub fn available_levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if best.as_sse2().is_some() {
+        let levels = [
+            best.as_avx512().map(Level::Avx512),
+            best.as_avx2().map(Level::Avx2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_sse2().map(Level::Sse2),
+        ];
+        return levels.into_iter().flatten().collect();
+    }
+    vec![best]
+}
+
+/// Replaces `values` by `f` of them, a vector at a time. A short last vector is padded with copies
+/// of its first value. Mark a closure `#[inline(always)]`.
+#[inline(always)]
+pub fn map_in_place<S: Simd, V: Floats<S>>(simd: S, values: &mut [f64], mut f: impl FnMut(V) -> V) {
+    let mut chunks = values.chunks_exact_mut(V::LEN);
+    for chunk in &mut chunks {
+        f(V::from_slice(simd, chunk)).store_slice(chunk);
+    }
+    let rest = chunks.into_remainder();
+    if let Some(&first) = rest.first() {
+        let padded = V::from_fn(simd, |lane| rest.get(lane).copied().unwrap_or(first));
+        rest.copy_from_slice(&f(padded).as_slice()[..rest.len()]);
+    }
+}
+
+/// Replaces each value by its exponential.
+pub fn exp_in_place(values: &mut [f64]) {
+    dispatch!(Level::new(), simd => map_in_place(simd, values, exp::<_, fearless_simd::f64x8<_>>));
+}
+
+/// Replaces each value by its natural logarithm.
+pub fn ln_in_place(values: &mut [f64]) {
+    dispatch!(Level::new(), simd => map_in_place(simd, values, ln::<_, fearless_simd::f64x8<_>>));
+}

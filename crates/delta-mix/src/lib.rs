@@ -1,0 +1,3 @@
+//! Bayesian change-point inference with a few delta rules.
+
+pub mod changes;
