@@ -1,0 +1,133 @@
+//! The offline detector.
+//!
+//! Each [`column`] is scaled and cleared of [`spikes`], and a scan marks [`candidates`]. The
+//! [`search`] picks the best of them under a [`model`], and [`refine`] moves each to its most
+//! probable row. [`learn`] repeats the last two until the model agrees with its own [`residuals`].
+
+mod candidates;
+mod column;
+mod describe;
+mod learn;
+mod model;
+mod moments;
+mod refine;
+mod residuals;
+mod search;
+mod spikes;
+mod texture;
+
+use crm_traits::Interval;
+use fearless_simd::Level;
+
+use self::column::Column;
+use super::{Error, Family, Segmentation};
+
+/// The fewest rows in a segment. Anything shorter is a spike.
+const MIN_LENGTH: usize = 3;
+
+/// Finds the changes of a whole series, in time linear in its length.
+///
+/// A segment is a level or a straight line, plus noise that may be correlated from row to row. The
+/// result is the most probable way that the search finds to cut the series into such segments.
+/// A series that wanders, such as a price, has no such segments; there the detector reports the
+/// turns and jumps that are large beside the spread of the whole series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Detector {
+    sensitivity: f64,
+    family: Family,
+}
+
+impl Default for Detector {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Detector {
+    /// The most columns that [`detect_columns`](Self::detect_columns) takes.
+    pub const MAX_COLUMNS: usize = 256;
+
+    /// A detector with sensitivity 1, for [`Family::Gaussian`].
+    pub const fn new() -> Self {
+        Self {
+            sensitivity: 1.0,
+            family: Family::Gaussian,
+        }
+    }
+
+    /// Divides the evidence that a change needs, in nats, by `sensitivity`. At 2 there are more
+    /// changes and more false ones; at 0.5, fewer.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] unless `sensitivity` is from 0.001 to 1000.
+    pub fn with_sensitivity(self, sensitivity: f64) -> Result<Self, Error> {
+        let sensitivity =
+            (Interval::at_least(1e-3).at_most(1e3)).check("sensitivity", sensitivity)?;
+        Ok(Self {
+            sensitivity,
+            ..self
+        })
+    }
+
+    /// Says what kind of values the series holds.
+    #[must_use]
+    pub const fn with_family(self, family: Family) -> Self {
+        Self { family, ..self }
+    }
+
+    /// Finds the changes of one series of equally spaced values, with NaN for a missing one.
+    ///
+    /// # Errors
+    /// [`Error::Value`] for an infinity, or another value that the family cannot produce.
+    pub fn detect(&self, values: &[f64]) -> Result<Segmentation, Error> {
+        self.detect_columns(&[values])
+    }
+
+    /// Finds the changes that several series share. Their evidence adds up, and each may have its
+    /// own units and its own missing values.
+    ///
+    /// ```
+    /// use delta_mix::changes::Detector;
+    ///
+    /// let load = [0.31, 0.29, 0.30, 0.32, 0.28, 0.61, 0.59, 0.62, 0.58, 0.60];
+    /// let errors = [110.0, 95.0, 104.0, 99.0, 92.0, 205.0, 190.0, 210.0, 198.0, 201.0];
+    /// assert_eq!(Detector::new().detect_columns(&[load, errors])?.indices(), [5]);
+    /// # Ok::<(), delta_mix::changes::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`detect`](Self::detect); also [`Error::Length`] and [`Error::Columns`].
+    pub fn detect_columns(&self, columns: &[impl AsRef<[f64]>]) -> Result<Segmentation, Error> {
+        self.run(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
+    fn run(&self, raw: &[&[f64]]) -> Result<Segmentation, Error> {
+        self.check(raw)?;
+        let level = Level::new();
+        let columns: Vec<_> = (raw.iter())
+            .map(|values| Column::new(level, values, self.family))
+            .collect();
+        let explanation = learn::explain(level, &columns, self.sensitivity);
+        Ok(describe::describe(raw, &columns, &explanation))
+    }
+
+    fn check(&self, columns: &[&[f64]]) -> Result<(), Error> {
+        if !(1..=Self::MAX_COLUMNS).contains(&columns.len()) {
+            return Err(Error::Columns(columns.len()));
+        }
+        let expected = columns[0].len();
+        for (column, values) in columns.iter().enumerate() {
+            if values.len() != expected {
+                return Err(Error::Length {
+                    column,
+                    length: values.len(),
+                    expected,
+                });
+            }
+            if let Some(index) = values.iter().position(|&x| !self.family.allows(x)) {
+                return Err(self.family.refusal(index as u64, column, values[index]));
+            }
+        }
+        Ok(())
+    }
+}
