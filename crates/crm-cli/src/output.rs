@@ -1,1 +1,0 @@
-//! Writes results: CSV, JSON and readable tables.

@@ -1,0 +1,139 @@
+//! Output files that appear whole or not at all, and never in place of an input.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+use crate::failure::Usage;
+
+/// A path that has been checked for writing. Make it before the work, so that a mistake costs none.
+#[derive(Debug)]
+pub struct OutputFile {
+    path: PathBuf,
+}
+
+impl OutputFile {
+    /// Checks that `path`, given to `flag`, can be written and is none of `others`: the command's
+    /// inputs (`-` is standard input) and its other outputs.
+    pub fn new(flag: &str, path: &Path, others: &[&Path]) -> anyhow::Result<Self> {
+        let refuse = |why: &str| Usage(format!("{flag} is {}, {why}", path.display()));
+        if path == Path::new("-") || path.is_dir() {
+            bail!(refuse("but must name a file"));
+        }
+        if others.iter().any(|other| is_same_file(path, other)) {
+            bail!(refuse(
+                "which would overwrite a file that this command uses; choose another path"
+            ));
+        }
+        let file = Self { path: path.into() };
+        if !file.is_device() {
+            file.draft().with_context(|| file.failure())?;
+        }
+        Ok(file)
+    }
+
+    /// The path, as it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Replaces the file with what `fill` writes. After a failure the old file is still whole.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+        let fill = |file: &File| {
+            let mut out = BufWriter::new(file);
+            fill(&mut out)?;
+            out.flush()
+        };
+        let result = if self.is_device() {
+            File::create(&self.path).and_then(|file| fill(&file))
+        } else {
+            self.draft().and_then(|draft| {
+                fill(draft.as_file())?;
+                draft.as_file().sync_all()?;
+                draft.persist(resolved(&self.path))?;
+                Ok(())
+            })
+        };
+        result.with_context(|| self.failure())
+    }
+
+    /// A pipe or a device such as `/dev/null` must be written to, not replaced.
+    fn is_device(&self) -> bool {
+        self.path.exists() && !self.path.is_file()
+    }
+
+    /// A temporary file beside the target, with the target's permissions.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let target = resolved(&self.path);
+        let folder = target.parent().unwrap_or(Path::new("."));
+        let draft = tempfile::Builder::new()
+            .prefix(".crm-")
+            .make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            if old.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        Ok(draft)
+    }
+
+    fn failure(&self) -> String {
+        format!("cannot write {}", self.path.display())
+    }
+}
+
+/// `path` with its links followed, whether or not the file exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    (path.canonicalize().ok().or_else(in_real_folder)).unwrap_or_else(|| path.into())
+}
+
+fn is_same_file(output: &Path, other: &Path) -> bool {
+    // Handles see through hard links and redirection, but opening a named pipe would block.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    if other == Path::new("-") {
+        return handle(output).is_some_and(|file| Handle::stdin().is_ok_and(|input| input == file));
+    }
+    resolved(output) == resolved(other)
+        || handle(output).is_some_and(|file| Some(file) == handle(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_is_refused_under_any_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, link) = (folder.path().join("in"), folder.path().join("link"));
+        fs::write(&input, "1\n").unwrap();
+        fs::hard_link(&input, &link).unwrap();
+        for output in [&input, &link] {
+            let error = OutputFile::new("--labels", output, &[&input]).unwrap_err();
+            assert!(error.is::<Usage>(), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let file = OutputFile::new("--labels", &path, &[]).unwrap();
+        file.write(|out| out.write_all(b"old")).unwrap();
+        let failing = |out: &mut dyn Write| {
+            out.write_all(&[b'x'; 100_000])?;
+            Err(io::ErrorKind::StorageFull.into())
+        };
+        assert!(file.write(failing).is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,62 @@
+//! The flags that settle what a file leaves open.
+
+use encoding_rs::Encoding;
+
+use super::count;
+use super::number::Mark;
+use super::record::NO_DELIMITER;
+
+/// How to read a file. Each is worked out from the file unless it is given.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading the file (needed only when a message asks)")]
+pub struct TableFlags {
+    /// What separates the cells: comma, semicolon, tab, space, none, or one character
+    #[arg(long, value_parser = delimiter)]
+    pub(super) delimiter: Option<u8>,
+    /// The decimal mark; the other may group thousands
+    #[arg(long, value_name = "MARK")]
+    pub(super) decimal: Option<Mark>,
+    /// The first row of the table holds column names
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row of the table holds data
+    #[arg(long)]
+    no_header: bool,
+    /// The number of lines above the table
+    #[arg(long, value_name = "LINES", allow_negative_numbers = true)]
+    #[arg(value_parser = count::within(0..=u64::MAX))]
+    pub(super) skip: Option<u64>,
+    /// Another way in which the file writes a missing value; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(super) missing: Vec<String>,
+    /// Read a blank row as missing values instead of skipping it
+    #[arg(long)]
+    pub(super) keep_blank_rows: bool,
+    /// The text encoding, such as windows-1252, if it is neither UTF-8 nor UTF-16
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    pub(super) encoding: Option<&'static Encoding>,
+}
+
+impl TableFlags {
+    /// Whether there is a header, if the user said.
+    pub(super) fn has_header(&self) -> Option<bool> {
+        (self.header || self.no_header).then_some(self.header)
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.to_ascii_lowercase().as_bytes() {
+        b"comma" => Ok(b','),
+        b"semicolon" => Ok(b';'),
+        b"tab" | b"\\t" | b"\t" => Ok(b'\t'),
+        b"space" | b" " => Ok(b' '),
+        b"none" => Ok(NO_DELIMITER),
+        &[byte] if byte.is_ascii_punctuation() && byte != b'"' => Ok(byte),
+        _ => Err("must be comma, semicolon, tab, space, none, or one punctuation mark"),
+    }
+}
+
+fn encoding(text: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(text.as_bytes())
+        .ok_or("must name an encoding, such as utf-8, windows-1252, shift_jis or gbk")
+}

@@ -1,0 +1,141 @@
+//! Numbers with either decimal mark, and with their thousands grouped.
+
+/// The mark before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Mark {
+    #[value(alias = ".", alias = "dot")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+/// What a cell means under the two marks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    /// The same under both, like `12`.
+    Plain(f64),
+    /// A number under one, like `1,5` or `1,234.5`.
+    Only(Mark, f64),
+    /// Like `1,234`: a fraction under this mark, and a thousand times as much under the other.
+    Ambiguous(Mark, f64),
+    /// Not a finite number under either.
+    Neither,
+}
+
+impl Reading {
+    pub fn of(cell: &[u8]) -> Self {
+        match (parse(cell, Mark::Point), parse(cell, Mark::Comma)) {
+            (None, None) => Self::Neither,
+            (Some(value), None) => Self::Only(Mark::Point, value),
+            (None, Some(value)) => Self::Only(Mark::Comma, value),
+            (Some(point), Some(comma)) if point == comma => Self::Plain(point),
+            (Some(value), _) if cell.contains(&b'.') => Self::Ambiguous(Mark::Point, value),
+            (_, Some(value)) => Self::Ambiguous(Mark::Comma, value),
+        }
+    }
+}
+
+/// What is known of a column's decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Convention {
+    /// No cell has had a mark.
+    Open,
+    /// Cells like `1.234` have been read as fractions.
+    AssumedPoint,
+    /// There are signs that `1.234` groups thousands, but no proof.
+    Doubtful,
+    Known(Mark),
+}
+
+/// Why a cell gave no number.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum NumberError {
+    #[error("is not a finite number")]
+    NotANumber,
+    #[error(
+        "is ambiguous, since its mark may start a fraction or group thousands; \
+         say which the decimal mark is with --decimal point or --decimal comma"
+    )]
+    Ambiguous,
+    #[error(
+        "does not fit the decimal mark that the column is read with; \
+         write all its numbers one way, or set the mark with --decimal"
+    )]
+    OtherMark,
+}
+
+impl Convention {
+    /// Reads `cell`, and learns from it. A mark once used is never changed.
+    #[inline]
+    pub fn read(&mut self, cell: &[u8]) -> Result<f64, NumberError> {
+        let value = match *self {
+            Self::Known(mark) => parse(cell, mark),
+            _ if !cell.contains(&b'.') => plain(cell),
+            _ => None,
+        };
+        value.map_or_else(|| self.learn(cell), Ok)
+    }
+
+    fn learn(&mut self, cell: &[u8]) -> Result<f64, NumberError> {
+        let (learned, value) = match (*self, Reading::of(cell)) {
+            (_, Reading::Neither) => return Err(NumberError::NotANumber),
+            (same, Reading::Plain(value)) => (same, value),
+            (Self::Known(_), _) | (Self::AssumedPoint, Reading::Only(Mark::Comma, _)) => {
+                return Err(NumberError::OtherMark);
+            }
+            (_, Reading::Only(mark, value)) => (Self::Known(mark), value),
+            (Self::Open | Self::AssumedPoint, Reading::Ambiguous(Mark::Point, value)) => {
+                (Self::AssumedPoint, value)
+            }
+            (_, Reading::Ambiguous(..)) => return Err(NumberError::Ambiguous),
+        };
+        *self = learned;
+        Ok(value)
+    }
+}
+
+#[inline]
+fn plain(cell: &[u8]) -> Option<f64> {
+    fast_float2::parse(cell)
+        .ok()
+        .filter(|x: &f64| x.is_finite())
+}
+
+#[inline]
+fn parse(cell: &[u8], mark: Mark) -> Option<f64> {
+    match mark {
+        Mark::Point => plain(cell).or_else(|| parse_local(cell, '.', ',')),
+        Mark::Comma => parse_local(cell, ',', '.'),
+    }
+}
+
+fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
+    let text = str::from_utf8(cell).ok()?;
+    let (sign, text) = match text.strip_prefix(['-', '−']) {
+        Some(magnitude) => ("-", magnitude),
+        None => ("+", text.strip_prefix('+').unwrap_or(text)),
+    };
+    let (whole, fraction) = text.split_once(mark).unzip();
+    let whole = whole.unwrap_or(text);
+    let mut digits = String::with_capacity(cell.len() + 2);
+    digits.push_str(sign);
+    let is_separator = |c| c == other_mark || " '’\u{a0}\u{2009}\u{202f}".contains(c);
+    match whole
+        .chars()
+        .find(|&c| !c.is_ascii_digit() && is_separator(c))
+    {
+        None => digits.push_str(whole),
+        Some(separator) => {
+            for (position, group) in whole.split(separator).enumerate() {
+                let fits = match position {
+                    0 => (1..=3).contains(&group.len()) && !group.starts_with('0'),
+                    _ => group.len() == 3,
+                };
+                (fits && group.bytes().all(|byte| byte.is_ascii_digit())).then_some(())?;
+                digits.push_str(group);
+            }
+        }
+    }
+    digits.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+    plain(digits.as_bytes())
+}

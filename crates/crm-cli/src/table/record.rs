@@ -1,0 +1,174 @@
+//! Splits text into rows of cells.
+//!
+//! `csv_core` reads the quoted cells. Rows are found here, because its reader hides blank lines,
+//! takes a space before a quote as text, and lets a stray quote swallow the rows below.
+
+use std::ops::Range;
+
+use csv_core::ReadFieldResult;
+
+pub const MOST_ROW_BYTES: usize = 1 << 20;
+pub const MOST_COLUMNS: usize = 20_000;
+/// The delimiter of a table with one column: a control character that text does not hold.
+pub const NO_DELIMITER: u8 = 0x1f;
+
+/// Why a row cannot be split.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum SplitError {
+    #[error("the row is longer than the limit of {MOST_ROW_BYTES} bytes")]
+    TooLong,
+    #[error("the row has more than the limit of {MOST_COLUMNS} columns")]
+    TooWide,
+    #[error("a quote opens a cell here and does not close it; write a quote in text as \"\"\"\"")]
+    OpenQuote,
+}
+
+/// The cells of one row, without their quotes and surrounding spaces.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    text: Vec<u8>,
+    cells: Vec<Range<usize>>,
+    has_quotes: bool,
+    /// The row's length in the file.
+    pub bytes: usize,
+    pub lines: u64,
+}
+
+impl Record {
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The cell in `column`, which is empty if the row stops short of it.
+    #[inline]
+    pub fn cell(&self, column: usize) -> &[u8] {
+        let range = self.cells.get(column);
+        range.map_or(&[], |range| &self.text[range.clone()])
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.width()).map(|column| self.cell(column))
+    }
+
+    /// The width without the empty cells at the end.
+    #[inline]
+    pub fn filled_width(&self) -> usize {
+        let last = self.cells.iter().rposition(|cell| !cell.is_empty());
+        last.map_or(0, |column| column + 1)
+    }
+
+    /// Whether the row holds nothing. A lone `""` is how programs write one empty cell.
+    #[inline]
+    pub fn is_blank(&self) -> bool {
+        self.filled_width() == 0 && !(self.has_quotes && self.width() == 1)
+    }
+
+    #[inline]
+    fn push(&mut self, cell: &[u8]) {
+        let start = self.text.len();
+        self.text.extend_from_slice(trim(cell));
+        self.cells.push(start..self.text.len());
+    }
+}
+
+/// Strips spaces, the no-break ones of text copied from a web page too.
+#[inline]
+fn trim(mut cell: &[u8]) -> &[u8] {
+    loop {
+        match cell.trim_ascii() {
+            [0xc2, 0xa0, rest @ ..] | [rest @ .., 0xc2, 0xa0] => cell = rest,
+            trimmed => return trimmed,
+        }
+    }
+}
+
+pub struct Splitter {
+    delimiter: u8,
+    quoted: csv_core::Reader,
+    unquoted: Vec<u8>,
+}
+
+impl Splitter {
+    pub fn new(delimiter: u8) -> Self {
+        Self {
+            delimiter,
+            quoted: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            unquoted: Vec::new(),
+        }
+    }
+
+    /// Splits the first row of `text` into `record`, or returns `false` if it is not all there.
+    #[inline]
+    pub fn split(
+        &mut self,
+        text: &[u8],
+        is_all: bool,
+        record: &mut Record,
+    ) -> Result<bool, SplitError> {
+        let is_cut = text.len() > MOST_ROW_BYTES;
+        let text = &text[..text.len().min(MOST_ROW_BYTES + 1)];
+        record.text.clear();
+        record.cells.clear();
+        (record.has_quotes, record.bytes, record.lines) = (false, 0, 1);
+        loop {
+            let is_padding = |&&b: &&u8| b == b' ' || (b == b'\t' && self.delimiter != b'\t');
+            record.bytes += text[record.bytes..].iter().take_while(is_padding).count();
+            let rest = &text[record.bytes..];
+            let is_quoted = rest.first() == Some(&b'"');
+            let end = if is_quoted {
+                self.push_quoted(rest, record)?
+            } else {
+                let end = memchr::memchr2(self.delimiter, b'\n', rest);
+                end.inspect(|&end| record.push(&rest[..end]))
+            };
+            let Some(end) = end else {
+                return match is_quoted {
+                    true if is_all || is_cut => Err(SplitError::OpenQuote),
+                    false if is_cut => Err(SplitError::TooLong),
+                    _ => Ok(false),
+                };
+            };
+            record.bytes += end + 1;
+            if record.width() > MOST_COLUMNS {
+                return Err(SplitError::TooWide);
+            }
+            if rest[end] == b'\n' {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Adds the quoted cell that starts `text`, and returns the position of what ends it.
+    fn push_quoted(
+        &mut self,
+        text: &[u8],
+        record: &mut Record,
+    ) -> Result<Option<usize>, SplitError> {
+        if self.unquoted.len() < text.len() {
+            self.unquoted.resize(text.len(), 0);
+        }
+        self.quoted.reset();
+        let (result, read, written) = self.quoted.read_field(text, &mut self.unquoted);
+        if !matches!(result, ReadFieldResult::Field { .. }) {
+            return Ok(None);
+        }
+        let typed = trim(&text[..read - 1]);
+        let count = |wanted: u8| typed.iter().filter(|&&byte| byte == wanted).count();
+        let is_closed = typed.ends_with(b"\"") && count(b'"') % 2 == 0;
+        let is_ditto_mark = typed.starts_with(b"\"\n") && typed.contains(&self.delimiter);
+        let line_ends = count(b'\n');
+        if line_ends > 0 && (!is_closed || is_ditto_mark) {
+            return Err(SplitError::OpenQuote);
+        }
+        // In `"Big" Joe` the quotes are part of the text.
+        record.push(if is_closed {
+            &self.unquoted[..written]
+        } else {
+            typed
+        });
+        record.has_quotes = true;
+        record.lines += line_ends as u64;
+        Ok(Some(read - 1))
+    }
+}

@@ -1,0 +1,98 @@
+//! A file's text, with its line ends made uniform and room to look ahead.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const CHUNK_BYTES: usize = 1 << 16;
+
+pub struct Source {
+    reader: Box<dyn Read + Send>,
+    chunk: Vec<u8>,
+    text: Vec<u8>,
+    /// How much of `text` has been consumed.
+    start: usize,
+    follows_carriage_return: bool,
+    has_ended: bool,
+}
+
+impl Source {
+    pub fn new(
+        bytes: impl Read + Send + 'static,
+        encoding: Option<&'static Encoding>,
+    ) -> io::Result<Self> {
+        let mut bytes = BufReader::with_capacity(CHUNK_BYTES, bytes);
+        let head = bytes.fill_buf()?;
+        let encoding = encoding.or(match head {
+            [1..=127, 0, ..] => Some(UTF_16LE),
+            [0, 1..=127, ..] => Some(UTF_16BE),
+            _ => None,
+        });
+        // The decoder waits for three bytes, which would hold back a first row of `5`.
+        let reader: Box<dyn Read + Send> = if encoding.is_none() && head.is_ascii() {
+            Box::new(bytes)
+        } else {
+            let mut builder = DecodeReaderBytesBuilder::new();
+            builder.encoding(encoding).bom_override(true);
+            Box::new(builder.utf8_passthru(true).strip_bom(true).build(bytes))
+        };
+        Ok(Self {
+            reader,
+            chunk: vec![0; CHUNK_BYTES],
+            text: Vec::new(),
+            start: 0,
+            follows_carriage_return: false,
+            has_ended: false,
+        })
+    }
+
+    /// The text read and not yet consumed. Every line ends in `\n`, the file's last one too.
+    #[inline]
+    pub fn pending(&self) -> &[u8] {
+        &self.text[self.start..]
+    }
+
+    #[inline]
+    pub fn consume(&mut self, bytes: usize) {
+        self.start += bytes;
+    }
+
+    /// Whether nothing will follow the pending text.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Reads once, which may block.
+    pub fn fill(&mut self) -> io::Result<()> {
+        self.text.drain(..self.start);
+        self.start = 0;
+        let count = loop {
+            match self.reader.read(&mut self.chunk) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => break result?,
+            }
+        };
+        if count == 0 {
+            self.has_ended = true;
+            if self.text.last().is_some_and(|&last| last != b'\n') {
+                self.text.push(b'\n');
+            }
+        }
+        let mut rest = &self.chunk[..count];
+        while !rest.is_empty() {
+            if std::mem::take(&mut self.follows_carriage_return) {
+                rest = rest.strip_prefix(b"\n").unwrap_or(rest);
+            }
+            let Some(end) = memchr::memchr(b'\r', rest) else {
+                self.text.extend_from_slice(rest);
+                break;
+            };
+            self.text.extend_from_slice(&rest[..end]);
+            self.text.push(b'\n');
+            self.follows_carriage_return = true;
+            rest = &rest[end + 1..];
+        }
+        Ok(())
+    }
+}

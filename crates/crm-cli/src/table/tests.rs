@@ -1,0 +1,332 @@
+use std::io::{self, Cursor, Read};
+
+use clap::Parser;
+
+use super::*;
+
+#[derive(Parser)]
+struct Flags {
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+/// Gives a byte at a time, as a slow pipe might.
+struct Trickle(Cursor<Vec<u8>>);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(&mut buffer[..1])
+    }
+}
+
+/// The table as `name|name / cell|cell / …`, with the last column read as numbers, or the error.
+fn show(bytes: impl Read + Send + 'static, flags: &str, request: Request) -> String {
+    let flags = Flags::parse_from(["crm"].into_iter().chain(flags.split_whitespace())).table;
+    let read = || -> Result<String> {
+        let mut table = Table::from_reader("f", bytes, &flags, request)?;
+        let names = table
+            .columns()
+            .iter()
+            .map(|c| c.name.clone().unwrap_or_default());
+        let mut rows = vec![names.collect::<Vec<_>>().join("|")];
+        let last = table.columns().len() - 1;
+        while table.advance()? {
+            let mut cells = Vec::new();
+            for column in 0..=last {
+                cells.push(if column < last || request.contents == Contents::Labels {
+                    table.text(column)?.to_owned()
+                } else {
+                    table.number(column)?.map_or("?".into(), |x| x.to_string())
+                });
+            }
+            rows.push(cells.join("|"));
+        }
+        Ok(rows.join(" / "))
+    };
+    read().unwrap_or_else(|error| format!("error: {error}"))
+}
+
+fn read(text: impl AsRef<[u8]>, flags: &str, contents: Contents) -> String {
+    show(
+        Cursor::new(text.as_ref().to_vec()),
+        flags,
+        Request::new(contents),
+    )
+}
+
+#[track_caller]
+fn assert_reads(contents: Contents, cases: &[(&str, &str, &str)]) {
+    let is_wrong = |&(text, flags, expected): &(&str, &str, &str)| {
+        let found = read(text, flags, contents);
+        let is_right = match expected.strip_prefix("error: ") {
+            Some(parts) => {
+                found.starts_with("error") && parts.split('…').all(|p| found.contains(p))
+            }
+            None => found == expected,
+        };
+        (!is_right).then(|| format!("{text:?} {flags}\n  gave {found}\n  not  {expected}"))
+    };
+    let wrong: Vec<_> = cases.iter().filter_map(is_wrong).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+const CLEAN: &str = "year|flow / 1871|1120.5 / 1872|? / 1873|-963";
+const SAVED_FORMS: [&str; 14] = [
+    "year,flow\n1871,1120.5\n1872,\n1873,-963\n",
+    "year;flow\r\n1871;1120,5\r\n1872;NA\r\n1873;-963",
+    "year\tflow\r1871\t1.120,5\r1872\tn/a\r1873\t−963\r",
+    "\u{feff}year,flow\n1871,\"1,120.5\"\n1872,NaN\n1873,-9.63e2\n",
+    "\"year\" , \"flow\"\n \"1871\", \" 1120.5\" \n1872 , null\n1873,\u{a0}-963\n",
+    "year,flow\n1871,\"1120,5\"\n1872,\"\"\n1873,-963\n",
+    "\nThe Nile, at Aswan\n\nyear,flow\n\n1871,1120.5\n  \n1872,\n,\n1873,-963\n\n,\n",
+    "# rows, 3\n# Source: Cobb\nyear,flow\n1871,1120.5\n1872,\n1873,-963\n",
+    "Station;1234\nRiver;Nile\nyear;flow\n1871;1\u{a0}120,5\n1872;\n1873;-963\n",
+    "sep=;\nyear;flow;\n1871;1120.5;\n1872;;\n1873;-963;\n",
+    "year,flow\n,m3/s\n1871,1120.5\n1872,\n1873,-963\n",
+    "year,flow\n1871,1120.5\n1872,\n1873,-963\nTotal,157.5\n\nSource: Cobb\n",
+    "```csv\nyear,flow\n1871,1120.5\n1872,\n1873,-963\n```\n",
+    "# year,flow\n1871,1120.5\n1872,\n1873,-963\n",
+];
+
+#[test]
+fn files_as_people_save_them_read_like_a_clean_one() {
+    assert_reads(Contents::Series, &SAVED_FORMS.map(|text| (text, "", CLEAN)));
+}
+
+#[test]
+fn a_slow_pipe_reads_like_a_file() {
+    let request = Request {
+        is_live: true,
+        ..Request::new(Contents::Series)
+    };
+    for text in SAVED_FORMS {
+        let found = show(Trickle(Cursor::new(text.into())), "", request);
+        assert_eq!(found, CLEAN, "{text:?}");
+    }
+}
+
+#[test]
+fn encodings() {
+    let text = SAVED_FORMS[1];
+    for text in [text, &format!("\u{feff}{text}")] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
+            assert_eq!(read(bytes, "", Contents::Series), CLEAN);
+        }
+    }
+    let latin = b"month,t\nM\xe4r,5\n";
+    assert!(read(latin, "", Contents::Series).contains("--encoding"));
+    assert_eq!(
+        read(latin, "--encoding latin1", Contents::Series),
+        "month|t / Mär|5"
+    );
+    let zip = b"PK\x03\x04\x14\0\0\0\x08\0\n1\n";
+    assert!(read(zip, "", Contents::Series).contains("not a text file"));
+}
+
+#[test]
+fn one_column() {
+    assert_reads(
+        Contents::Series,
+        &[
+            ("5", "", " / 5"),
+            ("v\n1\n\n2\n", "", "v / 1 / 2"),
+            ("v\n1\n\n2\n", "--keep-blank-rows", "v / 1 / ? / 2"),
+            ("v\n\"\"\n1\nNA\n", "", "v / ? / 1 / ?"),
+            ("NA\nNA\n", "", " / ? / ?"),
+            ("v\nNA\nNA\n", "", "v / ? / ?"),
+            ("v,\n1,\n2,\n", "", "v / 1 / 2"),
+            ("v\n-999\n2\n", "--missing -999", "v / ? / 2"),
+            ("v\n1,5\n2,25\n3,5\n", "", "v / 1.5 / 2.25 / 3.5"),
+            ("12,5\n11,25\n12,75\n", "", " / 12.5 / 11.25 / 12.75"),
+            ("10,5\n12,05\n17,5\n", "", " / 10.5 / 12.05 / 17.5"),
+            ("v\n1,234.5\n987\n", "", "v / 1234.5 / 987"),
+            (
+                "1871,1120\n1872,1160\n1873,963\n",
+                "",
+                "| / 1871|1120 / 1872|1160 / 1873|963",
+            ),
+            (
+                "Nile flow\n\n1871,1120\n1872,1160\n",
+                "",
+                "| / 1871|1120 / 1872|1160",
+            ),
+            (
+                "1,5\n4,7\n9,3\n",
+                "",
+                "error: line 1…--delimiter comma…--decimal comma",
+            ),
+            ("1,5\n4,7\n9,3\n", "--decimal comma", " / 1.5 / 4.7 / 9.3"),
+            ("1,5\n4,7\n9,3\n", "--delimiter ,", "| / 1|5 / 4|7 / 9|3"),
+            ("1 234\n2 345\n", "", "error: --delimiter space"),
+            (
+                " 1  234\n 2  345 \n",
+                "--delimiter space",
+                "| / 1|234 / 2|345",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn marks() {
+    assert_reads(
+        Contents::Series,
+        &[
+            (
+                "t;v\n1;1,234\n2;2,345\n",
+                "",
+                "error: line 2, column 2 (v)…1,234…--decimal",
+            ),
+            ("v\n1,234\n2,345\n", "", "error: line 2…1,234…--decimal"),
+            ("t,v\n1,\"1,234\"\n", "--decimal point", "t|v / 1|1234"),
+            ("v\n1,234\n2,345\n", "--decimal point", "v / 1234 / 2345"),
+            ("t;v\n1;1,234\n", "--decimal comma", "t|v / 1|1.234"),
+            ("t;v\n1;1,234\n2;2,5\n", "", "t|v / 1|1.234 / 2|2.5"),
+            (
+                "t;v\n1;1,234\n2;1,234,567\n",
+                "",
+                "t|v / 1|1234 / 2|1234567",
+            ),
+            ("t;v\n1;1.234\n2;2.345\n", "", "t|v / 1|1.234 / 2|2.345"),
+            ("t;v\n1;1.120\n2;963\n", "", "error: 1.120…--decimal"),
+            ("t;v\n0,5;1.120\n", "", "error: 1.120…--decimal"),
+            ("t;v\n1;1.5\n2;2,5\n3;3.5\n", "", "error: line 3…2,5"),
+            ("t;v\n1;1'234.5\n2;12 345\n", "", "t|v / 1|1234.5 / 2|12345"),
+            (
+                "t;v\n1;5\n2;1,23,4\n",
+                "",
+                "error: line 3…not a finite number",
+            ),
+        ],
+    );
+    let late = format!("t;v\n{}1;2,5\n", "1;1.234\n".repeat(2000));
+    assert_reads(
+        Contents::Series,
+        &[(&late, "", "error: line 2002…--decimal")],
+    );
+}
+
+#[test]
+fn a_bad_cell_is_never_taken_for_a_heading() {
+    assert_reads(
+        Contents::Series,
+        &[
+            (
+                "t,v\n0,oops\n1,2\n2,3\n",
+                "",
+                "error: line 2, column 2 (v): \"oops\"",
+            ),
+            ("t,v\n0,oops\n", "", "error: line 2, column 2"),
+            ("0,oops\n1,2.5\n2,3\n", "", "error: line 1, column 2"),
+            ("2020-01,5\n2020-02,oops\n2020-03,6\n", "", "error: line 2"),
+            ("m,v\nJan,oops\nFeb,2\nMar,3\n", "", "error: line 2"),
+            ("m,v\nJan 2020,oops\nFeb 2020,2\n", "", "error: line 2"),
+            ("v\nabc\ndef\n1\n2\n", "", "error: line 2…abc"),
+            ("v\nabc\n", "", "error: line 2…abc"),
+            ("12x\n1\n2\n", "", "error: line 1…12x"),
+            ("#DIV/0!\n1\n2\n", "", "error: line 1"),
+            ("v\ninf\n1\n", "", "error: line 2…inf"),
+            ("v\n1\n1e999\n", "", "error: line 3"),
+            ("v\n1\n2\nabc\n", "", "error: line 4"),
+            ("Annual flow\nflow\n1\n2\n", "", "flow / 1 / 2"),
+            ("Nile\nvalue\n1\n2\n", "", "value / 1 / 2"),
+            ("Nile\nflow\n1\n2\n", "--skip 1", "flow / 1 / 2"),
+        ],
+    );
+}
+
+#[test]
+fn headers_that_look_like_numbers() {
+    assert_reads(
+        Contents::Numbers,
+        &[
+            (
+                "date,2024\n2020-01,1.5\n2020-02,2\n",
+                "",
+                "date|2024 / 2020-01|1.5 / 2020-02|2",
+            ),
+            (",0\n0,1.5\n1,2.5\n", "", "|0 / 0|1.5 / 1|2.5"),
+            ("0,1\n1.5,2.5\n3.5,4.5\n", "", "0|1 / 1.5|2.5 / 3.5|4.5"),
+            ("0,1\n1,2.5\n2,3.5\n", "", "| / 0|1 / 1|2.5 / 2|3.5"),
+            (
+                "land,2019,2020\nPeru,1.5,2\n",
+                "",
+                "land|2019|2020 / Peru|1.5|2",
+            ),
+            ("x1,x2\n1,2\n", "", "x1|x2 / 1|2"),
+            ("7\n1\n", "--header", "7 / 1"),
+            ("start,5\n1,6\n", "--no-header", "| / start|5 / 1|6"),
+        ],
+    );
+}
+
+#[test]
+fn broken_rows() {
+    assert_reads(
+        Contents::Series,
+        &[
+            ("", "", "error: no data rows"),
+            ("t,v\n\n", "", "error: no data rows"),
+            ("t,v\n1,2\n2,3,5\n3,4\n", "", "error: line 3…3 cells"),
+            ("t,v\n1,2,5\n2,3,5\n", "", "error: line 2…3 cells…quotes"),
+            ("t,v\n1,2\n2\n3,4\n", "", "error: line 3…1 cell"),
+            ("t,v\n1,2\n2,3\n3", "", "error: line 4…1 cell"),
+            ("t,v\n1,2\noops\n3,4\n", "", "error: line 3"),
+            ("t,v\n1,2\nTotal,2\n3,4\n4,5\n", "", "error: line 3…total"),
+            (
+                "s,v\ntotal,1\na,2\ntotal,3\n",
+                "",
+                "s|v / total|1 / a|2 / total|3",
+            ),
+            ("t,v\n1,2\n\"2,3\n3,4\n", "", "error: line 3…quote"),
+            ("t,v\n1,2\n\"a,3\n\"b\",4\n", "", "error: line 3…quote"),
+            ("t,v\r\"a\rb\",1\rc,2\rd,x\r", "", "error: line 5"),
+            (
+                "t,v\n\"Big\" Joe,1\n\"a \"\"b\"\"\",2\n",
+                "",
+                "t|v / \"Big\" Joe|1 / a \"b\"|2",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn limits_are_refused_without_reading_on() {
+    let endless = |start: &str, byte| Cursor::new(start.to_owned()).chain(io::repeat(byte));
+    let series = Request::new(Contents::Series);
+    assert!(show(endless("", b'7'), "", series).contains("line 1: the row is longer"));
+    assert!(show(endless("v\n1\n", b'7'), "", series).contains("line 3: the row is longer"));
+    assert!(show(endless("a,b\n1,2\n\"", b'\n'), "", series).contains("line 3: a quote"));
+    let wide = "1,".repeat(30_000);
+    assert!(read(wide, "", Contents::Numbers).contains("20000 columns"));
+}
+
+#[test]
+fn labels() {
+    let body = "a,x\na,y\n".repeat(6);
+    assert_reads(
+        Contents::Labels,
+        &[
+            (
+                "observation,feature\na,null\nb,NA\n",
+                "",
+                "observation|feature / a|null / b|NA",
+            ),
+            (
+                "Birds, 2024\nsite;species\nA;1,5\n",
+                "",
+                "site|species / A|1,5",
+            ),
+            ("a,x\nb,y\nb,z\n", "", "| / a|x / b|y / b|z"),
+            ("1,5\n1,7\n", "", "| / 1|5 / 1|7"),
+            (
+                "chapter,lemma\n1,the\n2,total\n",
+                "",
+                "chapter|lemma / 1|the / 2|total",
+            ),
+            ("wood,bird,n\na,x,2\n", "", "wood|bird|n / a|x|2"),
+            (&format!("wood,bird\n{body}"), "", "error: line 1…--header"),
+        ],
+    );
+}
