@@ -29,6 +29,7 @@ pub fn line_pieces(points: impl Iterator<Item = Option<Pixel>>) -> Vec<Vec<Pixel
     }
     for piece in &mut pieces {
         drop_idle_extremes(piece);
+        smooth_steps(piece);
     }
     pieces
 }
@@ -41,6 +42,25 @@ fn drop_idle_extremes(piece: &mut Vec<Pixel>) {
         }
     }
     piece.dedup();
+}
+
+/// Whole pixels turn a dense curve into a staircase, so points that barely bend it are dropped.
+fn smooth_steps(piece: &mut Vec<Pixel>) {
+    const REACH: i32 = 8;
+    let mut kept: Vec<Pixel> = Vec::new();
+    for &next in piece.iter() {
+        if let [.., from, middle] = kept[..] {
+            let (a, b) = (middle.0 - from.0, middle.1 - from.1);
+            let (c, d) = (next.0 - middle.0, next.1 - middle.1);
+            let length_squared = (a + c).pow(2) + (b + d).pow(2);
+            let is_near_chord = || (a * d - b * c).pow(2) <= length_squared;
+            if length_squared <= REACH * REACH && a * c >= 0 && b * d >= 0 && is_near_chord() {
+                kept.pop();
+            }
+        }
+        kept.push(next);
+    }
+    *piece = kept;
 }
 
 /// The outline of each unbroken piece of a band, from its (lower edge, upper edge) pixels.

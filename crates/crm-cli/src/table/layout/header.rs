@@ -135,7 +135,9 @@ struct Numbers<'a> {
 
 impl<'a> Numbers<'a> {
     fn new(sample: &'a Sample) -> Self {
-        let regular = |row: &&Row| row.record.width() == sample.width;
+        let regular = |row: &&Row| {
+            row.record.width() == sample.width && (row.has_number() || row.class(0) < Class::Code)
+        };
         let rows: Vec<_> = sample.likely_data().filter(regular).collect();
         // The later rows are clear of any titles.
         let class = |column| match column_class(rows[rows.len() / 3..].iter().copied(), column) {
