@@ -1,3 +1,25 @@
-//! Bayesian change-point inference with a few delta rules.
+#![doc = include_str!("../README.md")]
 
+mod bank;
 pub mod changes;
+mod engine;
+mod error;
+pub mod family;
+mod filter;
+mod settings;
+
+pub use bank::Bank;
+pub use error::Error;
+pub use filter::{DEFAULT_NODES, Filter, Forecast, MAX_EXACT_NODES, MAX_NODES, NodeSummary};
+pub use settings::{FamilyKind, FilterKind, Settings};
+
+fn check_length(name: &'static str, found: usize, expected: usize) -> Result<(), Error> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::Length {
+        name,
+        found,
+        expected,
+    })
+}

@@ -1,0 +1,85 @@
+//! One step of a filter, written once for every filter, family and arrangement of vector lanes.
+
+mod lanes;
+mod layout;
+mod merge;
+mod rules;
+mod state;
+mod step;
+
+use crm_traits::family::{ConjugateFamily, Memory, Real};
+use num_traits::AsPrimitive;
+
+pub(crate) use layout::{FourStreams, Layout, OneStream, with_simd};
+pub(crate) use rules::Rules;
+pub(crate) use state::{Chunk, Slot, Stream, fieldwise};
+
+use crate::Error;
+
+/// A learned hazard starts as if one change had been seen in this many steps.
+const FIRST_SEGMENT: f64 = 50.0;
+/// Above this, a learned hazard would explain noise as change.
+const MAX_LEARNED_HAZARD: f64 = 0.5;
+
+/// How the number of nodes is kept in hand.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Method {
+    Adaptive { nodes: usize },
+    Fixed(Rules),
+    Exact { pruning: f64 },
+}
+
+/// Everything about a filter that does not change as it runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Model<F> {
+    pub family: F,
+    pub method: Method,
+    /// `None` if it is learned.
+    pub hazard: Option<f64>,
+}
+
+impl<F: ConjugateFamily> Model<F> {
+    /// The hazard for the next step of a stream.
+    #[inline(always)]
+    pub fn hazard<R: Real>(&self, stream: &Stream<R>) -> R {
+        match self.hazard {
+            Some(hazard) => stream.change_rate.constant(hazard),
+            None => (stream.change_rate + one_change(&stream.memory)).at_most(MAX_LEARNED_HAZARD),
+        }
+    }
+
+    /// Whether the stream has an estimate.
+    pub fn is_informed(&self, stream: &Stream<f64>) -> bool {
+        stream.memory.age > 0.0 || !self.family.is_blind(&stream.memory)
+    }
+
+    /// [`check`](Self::check) for each value.
+    pub fn check_all<T: AsPrimitive<f64>>(&self, values: &[T]) -> Result<(), Error> {
+        // With no early exit, the usual case runs in vectors.
+        let all_good = (values.iter()).fold(true, |good, value| {
+            let value = value.as_();
+            good & (value.is_finite() && self.family.check(value).is_ok())
+        });
+        if all_good {
+            return Ok(());
+        }
+        values.iter().try_for_each(|value| self.check(value.as_()))
+    }
+
+    /// Accepts a value that the family can produce, or NaN for a missing one.
+    #[inline(always)]
+    pub fn check(&self, value: f64) -> Result<(), Error> {
+        let expected = if value.is_finite() {
+            self.family.check(value).err()
+        } else {
+            value.is_infinite().then_some("a finite number")
+        };
+        expected.map_or(Ok(()), |expected| Err(Error::Value { value, expected }))
+    }
+}
+
+/// The rate of one change in all that has been seen. It keeps a learned hazard away from 0.
+#[inline(always)]
+fn one_change<R: Real>(memory: &Memory<R>) -> R {
+    (memory.age + FIRST_SEGMENT).recip()
+}
