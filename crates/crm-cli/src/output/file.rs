@@ -24,7 +24,7 @@ impl OutputFile {
         if path == Path::new("-") || path.is_dir() {
             bail!(refuse("but must name a file"));
         }
-        if others.iter().any(|other| is_same_file(path, other)) {
+        if is_stdout(path) || others.iter().any(|other| is_same_file(path, other)) {
             bail!(refuse(
                 "which would overwrite a file that this command uses; choose another path"
             ));
@@ -96,14 +96,29 @@ fn resolved(path: &Path) -> PathBuf {
     (path.canonicalize().ok().or_else(in_real_folder)).unwrap_or_else(|| path.into())
 }
 
-fn is_same_file(output: &Path, other: &Path) -> bool {
-    // Handles see through hard links and redirection, but opening a named pipe would block.
-    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
-    if other == Path::new("-") {
-        return handle(output).is_some_and(|file| Handle::stdin().is_ok_and(|input| input == file));
+/// The identity of a regular file, which sees through hard links and redirection.
+fn handle(path: &Path) -> Option<Handle> {
+    if path == Path::new("-") {
+        let is_regular = |input: &Handle| input.as_file().metadata().is_ok_and(|m| m.is_file());
+        return Handle::stdin().ok().filter(is_regular);
     }
-    resolved(output) == resolved(other)
-        || handle(output).is_some_and(|file| Some(file) == handle(other))
+    // Opening a named pipe would block.
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
+fn is_same_file(output: &Path, other: &Path) -> bool {
+    resolved(output) == resolved(other) || handle(output).is_some_and(|h| Some(h) == handle(other))
+}
+
+/// Whether standard output is redirected to the file at `path`.
+pub fn is_stdout(path: &Path) -> bool {
+    handle(path).is_some_and(|file| Handle::stdout().is_ok_and(|stdout| stdout == file))
+}
+
+/// Whether standard output is a file that already holds something.
+pub fn is_appending() -> bool {
+    let metadata = Handle::stdout().and_then(|stdout| stdout.as_file().metadata());
+    metadata.is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
 }
 
 #[cfg(test)]

@@ -12,8 +12,8 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use serde::Serialize;
 
 pub use self::csv::CsvWriter;
-pub use file::OutputFile;
-pub use text::{TextTable, number, printable, shortened};
+pub use file::{OutputFile, is_appending, is_stdout};
+pub use text::{TextTable, number, number_showing, printable, shortened};
 
 /// Standard output, buffered. Flush it at the end, since dropping it hides errors.
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {

@@ -60,16 +60,27 @@ impl fmt::Display for TextTable {
 
 /// `value` to four significant digits, or to the unit if it has more before the point. NaN is `-`.
 pub fn number(value: f64) -> String {
-    let size = value.abs();
+    rounded(value, 4)
+}
+
+/// Like [`number`], with more digits if it takes them to show a difference of `detail`.
+pub fn number_showing(value: f64, detail: f64) -> String {
+    let digits = (value / detail).abs().log10().ceil() + 2.0;
+    let digits = if digits.is_finite() { digits } else { 0.0 };
+    rounded(value, digits.clamp(4.0, 16.0) as usize)
+}
+
+fn rounded(value: f64, digits: usize) -> String {
+    let (size, after_first) = (value.abs(), digits - 1);
     if value.is_nan() {
         "-".into()
     } else if size == 0.0 {
         "0".into()
     } else if (1e-3..1e12).contains(&size) {
-        let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
+        let decimals = (after_first as f64 - size.log10().floor()).max(0.0) as usize;
         without_trailing_zeros(&format!("{value:.decimals$}")).into()
     } else {
-        let text = format!("{value:.3e}");
+        let text = format!("{value:.after_first$e}");
         match text.split_once('e') {
             Some((digits, power)) => format!("{}e{power}", without_trailing_zeros(digits)),
             None => text,
@@ -123,6 +134,7 @@ mod tests {
         let values = [1097.75, 0.012345, -2.5, 1200.0, 9.99996, 1.2e-7, 1e300];
         let texts = ["1098", "0.01235", "-2.5", "1200", "10", "1.2e-7", "1e300"];
         assert_eq!(values.map(number), texts);
+        assert_eq!(number_showing(1e9 + 0.256, 0.5), "1000000000.26");
     }
 
     #[test]

@@ -16,6 +16,12 @@ impl Envelope {
     /// Adds the next value, or NaN for a gap.
     #[inline]
     pub fn push(&mut self, value: f64) {
+        self.push_range(value, value);
+    }
+
+    /// Adds a range as the next value.
+    #[inline]
+    pub fn push_range(&mut self, low: f64, high: f64) {
         if self.count >> self.doublings == MOST_BUCKETS as u64 {
             let pairs = self.buckets.chunks_exact(2);
             self.buckets = pairs.map(|pair| union(pair[0], pair[1])).collect();
@@ -23,8 +29,8 @@ impl Envelope {
         }
         let position = (self.count >> self.doublings) as usize;
         match self.buckets.get_mut(position) {
-            Some(bucket) => *bucket = union(*bucket, (value, value)),
-            None => self.buckets.push((value, value)),
+            Some(bucket) => *bucket = union(*bucket, (low, high)),
+            None => self.buckets.push((low, high)),
         }
         self.count += 1;
     }

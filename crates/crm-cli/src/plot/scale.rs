@@ -106,7 +106,13 @@ fn names_that_fit(names: &[(f64, String)], pixels: usize) -> Vec<(f64, String)> 
     let short = |(at, name): &(f64, String)| (*at, shortened(name, NAME_CHARACTERS));
     let lengths = names.iter().map(|name| short(name).1.chars().count());
     let each = (lengths.max().unwrap_or(0) + 6) * CHARACTER_PIXELS;
-    let stride = names.len().div_ceil((pixels / each).clamp(1, 12));
+    let least = names.len().div_ceil((pixels / each).clamp(1, 12));
+    let unit = 10usize.pow(least.ilog10());
+    let stride = [1, 2, 5]
+        .map(|n| n * unit)
+        .into_iter()
+        .find(|&n| n >= least);
+    let stride = stride.unwrap_or(10 * unit);
     names.iter().step_by(stride).map(short).collect()
 }
 

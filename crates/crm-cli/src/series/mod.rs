@@ -1,10 +1,28 @@
 //! The commands on series.
 
+mod changes;
+mod input;
+mod labels;
+mod model;
+mod picture;
+mod select;
+mod state;
+mod streams;
+mod track;
+
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Follow a series that now and then jumps: a row out for each row in
+    Track(Box<track::Track>),
+    /// Find where a series changed
+    Changes(Box<changes::Changes>),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Track(command) => command.run(),
+            Self::Changes(command) => command.run(),
+        }
     }
 }

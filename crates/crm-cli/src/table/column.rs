@@ -21,10 +21,15 @@ impl Column {
         self.name.clone().unwrap_or_else(numbered)
     }
 
-    /// Whether the header gives it one of `names`, in any case.
+    /// Whether the header gives it one of `names`, in any case. The empty name stands for none.
     pub fn is_named(&self, names: &[&str]) -> bool {
-        let name = self.name.as_deref().map(folded);
-        name.is_some_and(|name| names.iter().any(|other| folded(other) == name))
+        let name = self.folded_name();
+        names.iter().any(|other| folded(other) == name)
+    }
+
+    /// The name in the header without its case and word breaks, or nothing.
+    pub fn folded_name(&self) -> String {
+        self.name.as_deref().map(folded).unwrap_or_default()
     }
 
     /// Whether most of its first cells are numbers. A bad one among them fails when it is read.

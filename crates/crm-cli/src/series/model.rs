@@ -1,0 +1,91 @@
+//! The flags that choose a filter.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use delta_mix::{FamilyKind, Filter, FilterKind, MAX_NODES, Settings};
+
+use crate::failure::Usage;
+use crate::table::count;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The model (what is left out is learned from the data)")]
+pub struct ModelFlags {
+    /// The filter: fixed is the published one, and exact slows down as segments grow
+    #[arg(long, default_value_t, value_parser = filter_names())]
+    filter: FilterKind,
+    /// What the values are and what changes: level and noise, level, noise, a chance, or a count
+    #[arg(long, default_value_t, value_parser = family_names())]
+    family: FamilyKind,
+    /// The number of delta rules [default: 4]
+    #[arg(long, allow_hyphen_values = true, value_parser = count::within(1..=MAX_NODES as u64))]
+    nodes: Option<u64>,
+    /// The fixed filter's learning rates
+    #[arg(
+        long,
+        value_name = "A,B,C",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    rates: Option<Vec<f64>>,
+    /// Where the fixed filter's rules start
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    start: Option<f64>,
+    /// The chance of a change at each row
+    #[arg(long, value_name = "H", allow_hyphen_values = true)]
+    hazard: Option<f64>,
+    /// The standard deviation of the noise
+    #[arg(long, value_name = "SD", allow_hyphen_values = true)]
+    noise: Option<f64>,
+    /// The mean of the values, for the variance family
+    #[arg(
+        long,
+        alias = "center",
+        value_name = "MEAN",
+        allow_hyphen_values = true
+    )]
+    centre: Option<f64>,
+    /// The mean of the levels that changes lead to
+    #[arg(long, value_name = "M", allow_hyphen_values = true)]
+    prior_mean: Option<f64>,
+    /// The standard deviation of those levels
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    prior_sd: Option<f64>,
+}
+
+fn filter_names() -> impl TypedValueParser<Value = FilterKind> {
+    let names = FilterKind::ALL.iter().map(|kind| kind.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+fn family_names() -> impl TypedValueParser<Value = FamilyKind> {
+    let names = FamilyKind::ALL.iter().map(|kind| kind.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+impl ModelFlags {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            filter: self.filter,
+            family: self.family,
+            nodes: self.nodes.map(|nodes| nodes as usize),
+            rates: self.rates.clone(),
+            start: self.start,
+            hazard: self.hazard,
+            noise: self.noise,
+            centre: self.centre,
+            prior_mean: self.prior_mean,
+            prior_sd: self.prior_sd,
+        }
+    }
+}
+
+/// The filter for `settings`, at the start of a stream.
+pub fn build(settings: &Settings) -> anyhow::Result<Filter> {
+    settings.build().map_err(|error| match error {
+        delta_mix::Error::NotApplicable { name, to } => Usage(format!(
+            "--{} does not apply to {to}",
+            name.replace('_', "-")
+        ))
+        .into(),
+        other => other.into(),
+    })
+}

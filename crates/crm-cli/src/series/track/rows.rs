@@ -1,0 +1,194 @@
+//! The rows that `crm track` writes.
+
+use std::io::{self, Write};
+use std::sync::mpsc::Receiver;
+
+use delta_mix::{Error, Filter};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::picture::Pictures;
+use crate::output::{self, CsvWriter};
+use crate::series::labels::Labels;
+
+const BATCH_ROWS: usize = 4096;
+const NAMES: [&str; 5] = ["value", "estimate", "sd", "run_length", "ln_predictive"];
+const DETAIL_NAMES: [&str; 6] = [
+    "forecast",
+    "forecast_low",
+    "forecast_high",
+    "change_probability",
+    "learning_rate",
+    "hazard",
+];
+const FORECAST_COVERAGE: f64 = 0.9;
+const RECENT_ROWS: u64 = 5;
+
+/// A filter's answer to one value. NaN stands for what is missing.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub stream: usize,
+    pub index: u64,
+    pub value: f64,
+    pub estimate: f64,
+    pub sd: f64,
+    run_length: f64,
+    ln_predictive: f64,
+}
+
+impl Step {
+    /// Reads `filter`, which has just seen `value`.
+    #[inline]
+    pub fn new(stream: usize, value: f64, filter: &Filter) -> Self {
+        Self {
+            stream,
+            index: filter.steps() - 1,
+            value,
+            estimate: filter.estimate().unwrap_or(f64::NAN),
+            sd: filter.sd().unwrap_or(f64::NAN),
+            run_length: filter.run_length(),
+            ln_predictive: filter.ln_predictive().unwrap_or(f64::NAN),
+        }
+    }
+
+    /// In the order of [`NAMES`].
+    fn numbers(&self) -> [f64; 5] {
+        [
+            self.value,
+            self.estimate,
+            self.sd,
+            self.run_length,
+            self.ln_predictive,
+        ]
+    }
+}
+
+/// Rows on their way to the writer.
+#[derive(Debug, Default)]
+pub struct Batch {
+    steps: Vec<Step>,
+    details: Vec<[f64; 6]>,
+    times: Labels,
+    streams: Labels,
+}
+
+impl Batch {
+    #[inline]
+    pub fn add(&mut self, step: Step, time: Option<&str>, stream: Option<&str>) {
+        self.steps.push(step);
+        self.times.extend(time);
+        self.streams.extend(stream);
+    }
+
+    pub fn add_details(&mut self, filter: &Filter) -> Result<(), Error> {
+        let [mean, low, high] = match filter.forecast(FORECAST_COVERAGE) {
+            Ok(forecast) => [forecast.mean, forecast.low, forecast.high],
+            Err(Error::TooFewValues { .. }) => [f64::NAN; 3],
+            Err(error) => return Err(error),
+        };
+        let change = filter.change_probability(RECENT_ROWS);
+        (self.details).push([
+            mean,
+            low,
+            high,
+            change,
+            filter.learning_rate(),
+            filter.hazard(),
+        ]);
+        Ok(())
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.steps.len() == BATCH_ROWS
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.steps.iter().enumerate().map(|(position, step)| Row {
+            step,
+            details: self.details.get(position).map_or(&[], |details| details),
+            time: self.times.get(position),
+            stream: self.streams.get(position),
+        })
+    }
+}
+
+struct Row<'a> {
+    step: &'a Step,
+    details: &'a [f64],
+    time: Option<&'a str>,
+    stream: Option<&'a str>,
+}
+
+impl Row<'_> {
+    fn write_csv(&self, out: &mut CsvWriter<impl Write>) -> io::Result<()> {
+        out.integer(self.step.index).text(self.time.unwrap_or(""));
+        for &number in self.step.numbers().iter().chain(self.details) {
+            out.float(number);
+        }
+        if let Some(stream) = self.stream {
+            out.text(stream);
+        }
+        out.end_row()
+    }
+}
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("index", &self.step.index)?;
+        map.serialize_entry("time", &self.time)?;
+        let numbers = self.step.numbers();
+        let names = NAMES.iter().chain(&DETAIL_NAMES);
+        for (name, number) in names.zip(numbers.iter().chain(self.details)) {
+            map.serialize_entry(name, number)?;
+        }
+        if let Some(stream) = self.stream {
+            map.serialize_entry("stream", stream)?;
+        }
+        map.end()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub is_json: bool,
+    pub has_header: bool,
+    pub has_details: bool,
+    pub has_streams: bool,
+}
+
+impl Layout {
+    fn header(self) -> Vec<&'static str> {
+        let details = DETAIL_NAMES.into_iter().filter(|_| self.has_details);
+        let names = ["index", "time"].into_iter().chain(NAMES).chain(details);
+        names.chain(self.has_streams.then_some("stream")).collect()
+    }
+}
+
+/// Prints each batch as it comes, and flushes it.
+pub fn write(
+    batches: Receiver<Batch>,
+    layout: Layout,
+    mut pictures: Option<&mut Pictures>,
+) -> io::Result<()> {
+    let (mut csv, mut json) = (CsvWriter::new(io::stdout()), output::stdout());
+    if layout.has_header && !layout.is_json {
+        csv.header(&layout.header())?;
+    }
+    for batch in batches.iter().filter(|batch| !batch.steps.is_empty()) {
+        if layout.is_json {
+            batch
+                .rows()
+                .try_for_each(|row| output::json_line(&mut json, &row))?;
+            json.flush()?;
+        } else {
+            batch.rows().try_for_each(|row| row.write_csv(&mut csv))?;
+            csv.flush()?;
+        }
+        if let Some(pictures) = &mut pictures {
+            batch
+                .rows()
+                .for_each(|row| pictures.add(row.step, row.time));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+use serde_json::json;
+
+use crate::harness::Folder;
+
+#[test]
+fn the_time_and_the_value_are_found() {
+    let cases = [
+        ("a,b\n7,5\n3,6\n", "", Some("7")),
+        ("run,time\n7,5\n8,6\n9,7\n", "", Some("7")),
+        ("flow,Year\n5,1871\n6,1872\n", "", Some("1871")),
+        ("5,2020-01\n6,2020-02\n", "", Some("2020-01")),
+        ("year,flow,remarks\n1871,5,ok\n1872,6\n", "", Some("1871")),
+        ("1871,5,ok\n1872,9,ok\n1873,6,ok\n", "", Some("1871")),
+        (
+            ",date,flow\n0,1/2/20,5\n1,2/2/20,6\n2,3/2/20,9\n",
+            "",
+            Some("1/2/20"),
+        ),
+        ("a,Peak Flow,c\n1.5,5,3\n", "--column peak_flow", None),
+        ("a,b,c\n1.5,5,007\n", "--column B --time 3", Some("007")),
+        ("id,2024\n1,5\n2,6\n", "--column 2024", Some("1")),
+        ("5,a\n6,b\n", "--column 1", None),
+    ];
+    for (text, flags, time) in cases {
+        let rows = Folder::with(text).json_lines(&format!("track in.csv {flags}"));
+        let first = [&rows[0]["time"], &rows[0]["value"]];
+        assert_eq!(first, [&json!(time), &json!(5.0)], "{text:?}");
+    }
+}
+
+#[test]
+fn an_unclear_choice_lists_the_columns() {
+    let folder = Folder::with("time,load,errors\n1,0.5,3\n2,0.7,9\n");
+    folder.assert_fails("track in.csv", 2, &["--column", "load, errors"]);
+    folder.assert_fails(
+        "track in.csv --column lead",
+        2,
+        &["lead", "time, load, errors"],
+    );
+    folder.assert_fails("track in.csv --column load,errors", 2, &["2 columns"]);
+    folder.assert_fails("track in.csv --column load --by load", 2, &["twice"]);
+}
+
+#[test]
+fn a_file_without_data_is_named() {
+    for text in ["", "time,value\n"] {
+        Folder::with(text).assert_fails("changes in.csv", 1, &["in.csv has no data rows"]);
+    }
+    Folder::with("").assert_fails("track absent.csv", 1, &["cannot read absent.csv"]);
+}

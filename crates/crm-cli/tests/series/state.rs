@@ -1,0 +1,119 @@
+use std::fs::OpenOptions;
+
+use crate::harness::{Folder, interleaved, steps, table};
+
+/// Asserts that runs on `parts`, appended to one file, give the output of one run on `whole`.
+#[track_caller]
+fn assert_resumes(command: &str, whole: &str, parts: &[String]) {
+    let folder = Folder::with(whole);
+    for part in parts {
+        folder.write("part.csv", part);
+        let file = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(folder.path("out"));
+        let mut run = folder.command(&format!("{command} part.csv --state state.json"));
+        assert!(
+            run.stdout(file.unwrap()).status().unwrap().success(),
+            "{command}"
+        );
+    }
+    let expected = folder.output(&format!("{command} in.csv"));
+    assert!(!expected.is_empty());
+    assert_eq!(folder.read("out"), expected, "{command}");
+}
+
+#[test]
+fn several_runs_give_the_output_of_one() {
+    let mut counts = steps(&[5.0, 30.0, 10.0], 50, 1);
+    counts.iter_mut().for_each(|x| *x = x.round().abs());
+    (counts[0], counts[70]) = (f64::NAN, f64::NAN);
+    let cuts = [0, 1, 2, 51, 150];
+    let parts: Vec<_> = cuts
+        .windows(2)
+        .map(|c| table(&counts[c[0]..c[1]], c[0]))
+        .collect();
+    for command in [
+        "track",
+        "track --json --details",
+        "track --filter fixed --family mean",
+        "track --filter exact --family poisson",
+        "track --family variance --hazard 0.1",
+    ] {
+        assert_resumes(command, &table(&counts, 0), &parts);
+    }
+}
+
+#[test]
+fn every_stream_resumes() {
+    let (a, b) = (steps(&[0.0, 9.0], 45, 1), steps(&[0.0, -9.0, 0.0], 30, 2));
+    let parts = [
+        interleaved(&a[..46], &b[..46], 0),
+        interleaved(&a[46..], &b[46..], 46),
+    ];
+    assert_resumes("track --by sensor", &interleaved(&a, &b, 0), &parts);
+}
+
+fn folder_with_state() -> (Folder, String) {
+    let folder = Folder::with("t,flow\n1,5\n2,6\n");
+    folder.output("track in.csv --state state.json --hazard 0.01");
+    let state = folder.read("state.json");
+    (folder, state)
+}
+
+#[test]
+fn other_settings_are_refused_by_name() {
+    let (folder, state) = folder_with_state();
+    folder.write("other.csv", "t,depth\n3,1\n");
+    for (arguments, part) in [
+        (
+            "track in.csv",
+            "--hazard 0.01, but this run has no --hazard",
+        ),
+        ("track in.csv --hazard 0.02", "--hazard 0.02"),
+        ("track in.csv --hazard 0.01 --family mean", "--family mean"),
+        ("track in.csv --hazard 0.01 --by t", "--by"),
+        ("track other.csv --hazard 0.01", "depth"),
+    ] {
+        folder.assert_fails(
+            &format!("{arguments} --state state.json"),
+            1,
+            &["state.json", part],
+        );
+        assert_eq!(folder.read("state.json"), state);
+    }
+    folder.output("track in.csv --state state.json --hazard 1e-2 --nodes 4");
+}
+
+#[test]
+fn a_damaged_file_is_refused_and_kept() {
+    let (folder, state) = folder_with_state();
+    for (text, part) in [
+        (state[..state.len() / 2].to_owned(), "damaged"),
+        (state.replace("\"steps\":2", "\"steps\":3"), "checksum"),
+        (state.replace("\"version\":1", "\"version\":2"), "version 2"),
+        ("t,flow\n1,5\n".into(), "not a state file"),
+        (String::new(), "damaged"),
+    ] {
+        folder.write("state.json", &text);
+        let arguments = "track in.csv --state state.json --hazard 0.01";
+        folder.assert_fails(arguments, 1, &["state.json", part]);
+        assert_eq!(folder.read("state.json"), text);
+    }
+}
+
+#[test]
+fn a_failed_or_killed_run_leaves_the_old_state() {
+    let (folder, state) = folder_with_state();
+    folder.write("bad.csv", "t,flow\n3,5\n4,oops\n");
+    folder.assert_fails(
+        "track bad.csv --state state.json --hazard 0.01",
+        1,
+        &["oops"],
+    );
+    let mut live = folder.start("track - --json --state state.json --hazard 0.01");
+    live.send("t,flow\n3,5\n");
+    assert!(live.next_line().contains("\"index\":2"));
+    drop(live);
+    assert_eq!(folder.read("state.json"), state);
+}
