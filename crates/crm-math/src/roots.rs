@@ -49,6 +49,25 @@ pub fn of_rising(
     })
 }
 
+/// The least whole number above `low` at which `holds`, given that it holds from there up to `high`.
+/// It steps up from `low` in doubling strides, so a near answer is quick.
+///
+/// # Errors
+/// Those of `holds`.
+pub fn first_true<E>(
+    mut holds: impl FnMut(u64) -> Result<bool, E>,
+    mut low: u64,
+    mut high: u64,
+) -> Result<u64, E> {
+    let mut stride = 1u64;
+    while high.saturating_sub(low) > 1 {
+        let probe = low + stride.min((high - low) / 2);
+        *(if holds(probe)? { &mut high } else { &mut low }) = probe;
+        stride = stride.saturating_mul(2);
+    }
+    Ok(high)
+}
+
 /// An argument and the function's value there.
 type Point = (f64, f64);
 

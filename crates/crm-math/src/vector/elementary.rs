@@ -136,3 +136,9 @@ pub fn ln_1p<S: Simd, V: Floats<S>>(x: V) -> V {
     // The second term puts back what rounding the sum took away.
     ln_normal(sum) + (x - (sum - 1.0)) / sum
 }
+
+/// ln(1 + eˣ), for every x.
+#[inline(always)]
+pub fn ln_1p_exp<S: Simd, V: Floats<S>>(x: V) -> V {
+    x.max(0.0) + ln_1p(exp(-x.abs()))
+}

@@ -12,9 +12,9 @@
 
 mod elementary;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-pub use elementary::{exp, exp_m1, exp_normal, ln, ln_1p, ln_normal, polynomial};
+pub use elementary::{exp, exp_m1, exp_normal, ln, ln_1p, ln_1p_exp, ln_normal, polynomial};
 
 /// A vector of `f64` of any width: `S::f64s`, `f64x4<S>` and so on.
 pub trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
@@ -52,12 +52,27 @@ pub fn map_in_place<S: Simd, V: Floats<S>>(simd: S, values: &mut [f64], mut f: i
     }
 }
 
+/// Replaces each value by `start` plus `factor` times the sum of the values up to and including it.
+pub fn accumulate(start: f64, factor: f64, values: &mut [f64]) {
+    dispatch!(Level::new(), simd => {
+        let (zero, mut carry) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, start));
+        map_in_place(simd, values, #[inline(always)] |terms: f64x8<_>| {
+            let sums = terms + zero.slide::<7>(terms);
+            let sums = sums + zero.slide::<6>(sums);
+            let sums = (sums + zero.slide::<4>(sums)) * factor;
+            let before = carry;
+            carry += sums[7];
+            before + sums
+        });
+    });
+}
+
 /// Replaces each value by its exponential.
 pub fn exp_in_place(values: &mut [f64]) {
-    dispatch!(Level::new(), simd => map_in_place(simd, values, exp::<_, fearless_simd::f64x8<_>>));
+    dispatch!(Level::new(), simd => map_in_place(simd, values, exp::<_, f64x8<_>>));
 }
 
 /// Replaces each value by its natural logarithm.
 pub fn ln_in_place(values: &mut [f64]) {
-    dispatch!(Level::new(), simd => map_in_place(simd, values, ln::<_, fearless_simd::f64x8<_>>));
+    dispatch!(Level::new(), simd => map_in_place(simd, values, ln::<_, f64x8<_>>));
 }
