@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+mod bound;
+mod check;
+mod curves;
+mod hyperprior;
+mod model;
+mod plan;
+mod prior;
+mod search;
+
+pub use bound::{Bound, BoundKind};
+pub use check::Check;
+pub use crm_core::{self, Approximation, Error};
+pub use hyperprior::{Hyperprior, LnError};
+pub use model::ErrorModel;
+pub use plan::{Choice, Plan, PlanOption};
+pub use prior::{Method, Prior};
+pub use {crm_finite, crm_series, crm_superpose};

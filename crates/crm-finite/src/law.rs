@@ -1,0 +1,153 @@
+//! The law that each of the K weights has.
+
+use crm_core::sampling::{Atoms, Terms, WeightLaw};
+use crm_core::{InverseTail, Process};
+use crm_math::random::Lanes;
+use crm_traits::{Law, ParameterError, Tilt, Weight};
+use rand::distr::Distribution;
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use rand_distr::Exp1;
+
+use crate::Conjugate;
+
+/// The law of one weight: a prior ν_K, or its posterior.
+///
+/// ```
+/// use crm_finite::NonNested;
+/// use crm_finite::crm_core::GammaProcess;
+/// use rand::{RngExt, SeedableRng, rngs::StdRng};
+///
+/// // At this level nearly every weight underflows, but its logarithm and density do not.
+/// let law = NonNested::new(GammaProcess::new(1.0, 1.0, 0.0)?)?.law(1_000_000)?;
+/// assert!(law.ln_density(StdRng::seed_from_u64(1).sample(&law)).is_finite());
+/// # Ok::<(), crm_finite::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct AtomLaw(pub(crate) Kind);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Standard(Law),
+    /// q^power ν / Z.
+    Tilted {
+        process: Process,
+        tilt: Tilt,
+        power: f64,
+        ln_normalizer: f64,
+        sampler: WeightLaw,
+    },
+    /// ν above ν⁻(level), over the level.
+    Above {
+        inverse: Box<InverseTail>,
+        level: f64,
+        threshold: Weight,
+    },
+}
+
+impl AtomLaw {
+    /// The log density with respect to θ. It is finite at the law's own draws.
+    pub fn ln_density(&self, weight: Weight) -> f64 {
+        let within = |process: &Process| {
+            if weight.ln() > process.support().limit().ln() {
+                f64::NEG_INFINITY
+            } else {
+                process.ln_density(weight)
+            }
+        };
+        match &self.0 {
+            Kind::Standard(law) => WeightLaw::ln_density(*law, weight),
+            Kind::Tilted {
+                process,
+                tilt,
+                power,
+                ln_normalizer,
+                ..
+            } => within(process) + power * tilt.ln_value(weight) - ln_normalizer,
+            // A draw at the very edge may be below it by the inverse's own error.
+            Kind::Above { threshold, .. }
+                if weight.ln() < threshold.ln() - 1e-11 * (1.0 + threshold.ln().abs()) =>
+            {
+                f64::NEG_INFINITY
+            }
+            Kind::Above { inverse, level, .. } => within(inverse.process()) - level.ln(),
+        }
+    }
+
+    /// The gamma, beta or beta prime law that this is, if it is one.
+    pub fn standard(&self) -> Option<Law> {
+        match self.0 {
+            Kind::Standard(law) => Some(law),
+            _ => None,
+        }
+    }
+
+    /// The least weight that it gives: ν⁻(K) for the thresholded form, and otherwise 0.
+    pub fn threshold(&self) -> Weight {
+        match self.0 {
+            Kind::Above { threshold, .. } => threshold,
+            _ => Weight::new(0.0),
+        }
+    }
+
+    /// The law after `observations` gave this atom counts that sum to `total`, or `None` if this is
+    /// not the standard law that is conjugate to the likelihood.
+    ///
+    /// # Errors
+    /// If the likelihood cannot give that total.
+    pub fn posterior(
+        &self,
+        likelihood: &impl Conjugate,
+        observations: u64,
+        total: u64,
+    ) -> Result<Option<Self>, ParameterError> {
+        let most = if observations == 0 {
+            0.0
+        } else {
+            likelihood.greatest_count() * observations as f64
+        };
+        crm_traits::Interval::at_least(0.0)
+            .at_most(most)
+            .check("total", total as f64)?;
+        let updated = self
+            .standard()
+            .and_then(|prior| likelihood.update(prior, observations, total));
+        Ok(updated.map(|law| Self(Kind::Standard(law))))
+    }
+
+    /// Fills `ln_weights`, which must hold zeros.
+    fn fill(&self, rng: &mut Lanes, ln_weights: &mut [f64]) {
+        match &self.0 {
+            Kind::Standard(law) => WeightLaw::Standard(*law).add_ln_weights(rng, ln_weights),
+            Kind::Tilted { sampler, .. } => sampler.add_ln_weights(rng, ln_weights),
+            Kind::Above { inverse, level, .. } => {
+                // Sorted uniforms suit the inverse's vector code, and a shuffle makes them independent.
+                let end = rng.arrivals(0.0, 1.0, ln_weights) + rng.sample::<f64, _>(Exp1);
+                let stretch = level / end;
+                ln_weights
+                    .iter_mut()
+                    .for_each(|tail_mass| *tail_mass *= stretch);
+                inverse.sorted_in_place(ln_weights);
+                ln_weights.shuffle(rng);
+            }
+        }
+    }
+}
+
+impl Distribution<Weight> for AtomLaw {
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Weight {
+        let mut ln_weight = [0.0];
+        self.fill(&mut Lanes::new(rng), &mut ln_weight);
+        Weight::from_ln(ln_weight[0])
+    }
+}
+
+impl Terms for AtomLaw {
+    fn append(&self, rng: &mut Lanes, _: u64, level: u64, atoms: &mut Atoms) {
+        self.fill(rng, atoms.grow(level));
+    }
+
+    fn is_nested(&self) -> bool {
+        false
+    }
+}
