@@ -191,7 +191,9 @@ fn draw_marks(
 
 /// Draws the legend above the axes, where it hides nothing, and returns its height.
 fn draw_legend(area: &Area, layers: &[Layer], left: usize) -> Result<usize> {
-    let named = (layers.iter()).filter_map(|layer| Some((layer, layer.name.as_ref()?)));
+    let is_empty = |layer: &Layer| matches!(&layer.shape, Shape::Vertical(xs) if xs.is_empty());
+    let named = (layers.iter().filter(|layer| !is_empty(layer)))
+        .filter_map(|layer| Some((layer, layer.name.as_ref()?)));
     let (mut across, mut height) = (WIDTH, 0);
     for (layer, name) in named.take(MOST_LEGEND_ENTRIES) {
         let name = shortened(name, 40);

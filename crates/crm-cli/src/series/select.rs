@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::failure::Usage;
-use crate::table::{Column, Table, listed};
+use crate::table::{Column, Course, Table, listed};
 
 /// Names that mean a time even in the second of two columns. `time` may be a duration.
 const CALENDAR_NAMES: [&str; 4] = ["date", "datetime", "timestamp", "year"];
@@ -70,24 +70,20 @@ impl Selection {
         let free = self.free(columns);
         match (&self.values[..], &free[..]) {
             ([], [_]) => return None,
-            ([], &[first, second]) => {
-                let is_reversed = is_reversed(&columns[first], &columns[second]);
-                return Some(if is_reversed { second } else { first });
+            ([], &[first, second]) if !starts_with_value(&columns[first], &columns[second]) => {
+                return Some(first);
             }
             (&[value], &[other]) if other < value => return Some(other),
             _ => {}
         }
-        let numeric = free.iter().filter(|&&i| columns[i].is_numeric()).count();
-        let is_spare =
-            |i: usize| !self.values.is_empty() || numeric > 1 || !columns[i].is_numeric();
-        let tests: [&dyn Fn(usize) -> bool; 4] = [
-            &|i| columns[i].is_named(&CALENDAR_NAMES),
-            &|i| columns[i].is_named(&CLOCK_NAMES) && (i == 0 || is_ordered(&columns[i])),
-            &|i| columns[i].is_dated(),
-            &|i| i == 0 && (columns[i].counts_up() || !columns[i].is_numeric()),
+        let tests: [fn(usize, &Column) -> bool; 4] = [
+            |_, column| column.is_named(&CALENDAR_NAMES),
+            |i, column| column.is_named(&CLOCK_NAMES) && (i == 0 || !is_measured(column)),
+            |_, column| column.course() == Course::Dated,
+            |i, column| i == 0 && (column.course() == Course::Counting || !column.is_numeric()),
         ];
-        let spare = || free.iter().copied().filter(|&i| is_spare(i));
-        tests.iter().find_map(|test| spare().find(|&i| test(i)))
+        let first = |test: &fn(_, &_) -> bool| free.iter().copied().find(|&i| test(i, &columns[i]));
+        tests.iter().find_map(first)
     }
 
     fn only_value(&self, table: &Table) -> Result<usize> {
@@ -126,20 +122,26 @@ fn is_time_name(column: &Column) -> bool {
     column.is_named(&CALENDAR_NAMES) || column.is_named(&CLOCK_NAMES)
 }
 
-fn is_ordered(column: &Column) -> bool {
-    column.counts_up() || !column.is_numeric()
+/// Whether a column is known to hold numbers that are no times.
+fn is_measured(column: &Column) -> bool {
+    column.is_numeric() && column.course() == Course::Wandering
 }
 
 /// Such as the unnamed first column that a data frame writes.
 fn is_row_number(column: &Column) -> bool {
-    column.counts_up() && (is_time_name(column) || column.is_named(&["", "id", "row", "#"]))
+    let has_such_name = is_time_name(column) || column.is_named(&["", "id", "row", "#"]);
+    has_such_name && column.course() == Course::Counting
 }
 
-/// Whether two columns are plainly a value and then a time.
-fn is_reversed(first: &Column, second: &Column) -> bool {
-    let is_named_time = second.is_named(&CALENDAR_NAMES)
-        || (is_time_name(second) && (first.is_named(&["value"]) || is_ordered(second)));
-    let is_first_time = is_time_name(first) || first.counts_up() && !first.is_named(&["value"]);
-    let is_second_time = is_named_time || (second.is_dated() && !second.is_named(&["value"]));
-    first.is_numeric() && !is_first_time && is_second_time
+/// Whether the first of two columns plainly holds the values, against the rule.
+fn starts_with_value(first: &Column, second: &Column) -> bool {
+    let is_value = first.is_named(&["value"]);
+    let is_time = is_time_name(first) || (first.course() == Course::Counting && !is_value);
+    if !first.is_numeric() || is_time || second.is_named(&["value"]) {
+        return false;
+    }
+    let is_clock =
+        second.is_named(&CLOCK_NAMES) && (is_value || second.course() == Course::Counting);
+    let is_remark = second.is_text() && (is_value || is_measured(first));
+    second.is_named(&CALENDAR_NAMES) || second.course() == Course::Dated || is_clock || is_remark
 }

@@ -11,7 +11,19 @@ pub struct Column {
     pub(super) position: usize,
     pub(super) name: Option<String>,
     pub(super) class: Class,
-    pub(super) counts_up: bool,
+    pub(super) course: Course,
+}
+
+/// How the first cells of a column follow one another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Course {
+    /// Whole numbers in even steps, such as row numbers and years.
+    Counting,
+    /// Dates or times of day.
+    Dated,
+    /// Other numbers that go both up and down, as times do not.
+    Wandering,
+    Unclear,
 }
 
 impl Column {
@@ -42,14 +54,13 @@ impl Column {
         self.class == Class::Missing
     }
 
-    /// Whether it holds dates or times of day.
-    pub fn is_dated(&self) -> bool {
-        self.class == Class::Figure
+    /// Whether most of its first cells are words.
+    pub fn is_text(&self) -> bool {
+        self.class == Class::Word
     }
 
-    /// Whether its first cells step evenly, as row numbers and years do.
-    pub fn counts_up(&self) -> bool {
-        self.counts_up
+    pub fn course(&self) -> Course {
+        self.course
     }
 }
 

@@ -6,34 +6,35 @@ use super::count;
 use super::number::Mark;
 use super::record::NO_DELIMITER;
 
+const HEADING: &str = "Reading the file (needed only when a message asks)";
+
 /// How to read a file. Each is worked out from the file unless it is given.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Reading the file (needed only when a message asks)")]
 pub struct TableFlags {
     /// What separates the cells: comma, semicolon, tab, space, none, or one character
-    #[arg(long, value_parser = delimiter)]
+    #[arg(help_heading = HEADING, long, value_parser = delimiter)]
     pub(super) delimiter: Option<u8>,
     /// The decimal mark; the other may group thousands
-    #[arg(long, value_name = "MARK")]
+    #[arg(help_heading = HEADING, long, value_name = "MARK")]
     pub(super) decimal: Option<Mark>,
     /// The first row of the table holds column names
-    #[arg(long, conflicts_with = "no_header")]
+    #[arg(help_heading = HEADING, long, conflicts_with = "no_header")]
     header: bool,
     /// The first row of the table holds data
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     no_header: bool,
     /// The number of lines above the table
-    #[arg(long, value_name = "LINES", allow_negative_numbers = true)]
+    #[arg(help_heading = HEADING, long, value_name = "LINES", allow_negative_numbers = true)]
     #[arg(value_parser = count::within(0..=u64::MAX))]
     pub(super) skip: Option<u64>,
     /// Another way in which the file writes a missing value; may be repeated
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(help_heading = HEADING, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(super) missing: Vec<String>,
     /// Read a blank row as missing values instead of skipping it
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     pub(super) keep_blank_rows: bool,
     /// The text encoding, such as windows-1252, if it is neither UTF-8 nor UTF-16
-    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    #[arg(help_heading = HEADING, long, value_name = "NAME", value_parser = encoding)]
     pub(super) encoding: Option<&'static Encoding>,
 }
 

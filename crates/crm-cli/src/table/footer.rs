@@ -33,7 +33,7 @@ impl Footer {
         };
         // Among names, `Total Energies` is one more.
         let says_total = match labels {
-            Class::Word => is_total(label.strip_suffix(b":").unwrap_or(label)),
+            Class::Code | Class::Word => is_total(label.strip_suffix(b":").unwrap_or(label)),
             _ => words.by_ref().take(2).any(is_total),
         };
         if says_total {

@@ -22,7 +22,7 @@ use anyhow::{Error, Result, anyhow, bail};
 use unicode_normalization::UnicodeNormalization;
 
 use class::Class;
-pub use column::{Column, listed};
+pub use column::{Column, Course, listed};
 pub use flags::TableFlags;
 use layout::Layout;
 use number::{Convention, NumberError};

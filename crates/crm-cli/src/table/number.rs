@@ -33,6 +33,13 @@ impl Reading {
             (_, Some(value)) => Self::Ambiguous(Mark::Comma, value),
         }
     }
+
+    pub fn value(self) -> Option<f64> {
+        match self {
+            Self::Plain(value) | Self::Only(_, value) | Self::Ambiguous(_, value) => Some(value),
+            Self::Neither => None,
+        }
+    }
 }
 
 /// What is known of a column's decimal mark.
@@ -116,7 +123,10 @@ fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
         None => ("+", text.strip_prefix('+').unwrap_or(text)),
     };
     let (whole, fraction) = text.split_once(mark).unzip();
-    let whole = whole.unwrap_or(text);
+    // A comma with nothing after it is a delimiter.
+    let whole = whole
+        .filter(|_| mark == '.' || fraction != Some(""))
+        .unwrap_or(text);
     let mut digits = String::with_capacity(cell.len() + 2);
     digits.push_str(sign);
     let is_separator = |c| c == other_mark || " '’\u{a0}\u{2009}\u{202f}".contains(c);

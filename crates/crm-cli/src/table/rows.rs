@@ -101,11 +101,11 @@ impl Table {
         let Some(footer) = Footer::of(&self.record, labels) else {
             return Ok(true);
         };
-        if footer == Footer::Total && labels == Class::Word && self.has_total_for_label {
+        if footer == Footer::Total && labels >= Class::Code && self.has_total_for_label {
             return Ok(true);
         }
         if self.rows_read == 0 || self.line < self.data_reaches_line || self.data_follows(labels) {
-            if footer == Footer::Total && labels != Class::Word {
+            if footer == Footer::Total && labels < Class::Code {
                 return Err(self.row_error("this looks like a total among the data; remove it"));
             }
             self.has_total_for_label |= footer == Footer::Total;

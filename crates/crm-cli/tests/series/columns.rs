@@ -20,6 +20,7 @@ fn the_time_and_the_value_are_found() {
         ("a,b,c\n1.5,5,007\n", "--column B --time 3", Some("007")),
         ("id,2024\n1,5\n2,6\n", "--column 2024", Some("1")),
         ("5,a\n6,b\n", "--column 1", None),
+        ("level,remarks\n5,ok\n9,ok\n4,ok\n", "", None),
     ];
     for (text, flags, time) in cases {
         let rows = Folder::with(text).json_lines(&format!("track in.csv {flags}"));
@@ -39,6 +40,14 @@ fn an_unclear_choice_lists_the_columns() {
     );
     folder.assert_fails("track in.csv --column load,errors", 2, &["2 columns"]);
     folder.assert_fails("track in.csv --column load --by load", 2, &["twice"]);
+}
+
+#[test]
+fn times_are_never_tracked_in_place_of_bad_values() {
+    for text in ["id,price\n3,$5\n7,$6\n", "17000,on\n17003,off\n17009,on\n"] {
+        Folder::with(text).assert_fails("track in.csv", 1, &["column 2", "not a finite number"]);
+    }
+    Folder::with("year,flow,note\n1871,$5,ok\n").assert_fails("track in.csv", 2, &["flow, note"]);
 }
 
 #[test]

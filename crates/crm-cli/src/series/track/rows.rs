@@ -10,7 +10,7 @@ use super::picture::Pictures;
 use crate::output::{self, CsvWriter};
 use crate::series::labels::Labels;
 
-const BATCH_ROWS: usize = 4096;
+const BATCH_ROWS: usize = 2048;
 const NAMES: [&str; 5] = ["value", "estimate", "sd", "run_length", "ln_predictive"];
 const DETAIL_NAMES: [&str; 6] = [
     "forecast",
@@ -63,12 +63,23 @@ impl Step {
 }
 
 /// Rows on their way to the writer.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Batch {
     steps: Vec<Step>,
     details: Vec<[f64; 6]>,
     times: Labels,
     streams: Labels,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self {
+            steps: Vec::with_capacity(BATCH_ROWS),
+            details: Vec::new(),
+            times: Labels::default(),
+            streams: Labels::default(),
+        }
+    }
 }
 
 impl Batch {

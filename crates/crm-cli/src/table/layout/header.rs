@@ -222,6 +222,10 @@ impl<'a> Numbers<'a> {
                 break;
             }
         }
+        // Alone above a column, `about 26` may be a name or a value.
+        let name = &rows[lowest];
+        top.is_guess =
+            self.sample.width == 1 && name.class(0) == Class::Code && name.text(0).contains(' ');
         top
     }
 

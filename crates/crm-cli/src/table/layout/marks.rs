@@ -49,6 +49,7 @@ pub fn find(rows: &[Row], columns: &[Column], delimiter: u8) -> Vec<Convention> 
         numeric.any(|(evidence, _)| evidence.mark() == Some(mark))
     };
     let (has_points, has_commas) = (is_used(Mark::Point), is_used(Mark::Comma));
+    let may_group = !has_points && delimiter != b',';
     let convention = |own: &Evidence| match own.mark() {
         Some(mark) => Convention::Known(mark),
         None if own.has_ambiguous_point && own.has_ambiguous_comma => Convention::Doubtful,
@@ -57,9 +58,8 @@ pub fn find(rows: &[Row], columns: &[Column], delimiter: u8) -> Vec<Convention> 
         }
         None if has_points && !has_commas && delimiter == b',' => Convention::Known(Mark::Point),
         // 963 beside 1.120 suggests that the point groups thousands.
-        None if has_commas || (own.has_hundreds && own.has_ambiguous_point && !has_points) => {
-            Convention::Doubtful
-        }
+        None if own.has_hundreds && own.has_ambiguous_point && may_group => Convention::Doubtful,
+        None if has_commas => Convention::Doubtful,
         None => Convention::Open,
     };
     evidence.iter().map(convention).collect()

@@ -12,8 +12,8 @@ pub use sample::{Head, MOST_BYTES, MOST_ROWS};
 use sample::{Row, Sample, column_class, steps_evenly};
 
 use super::class::Class;
-use super::column::Column;
-use super::number::{Convention, Mark};
+use super::column::{Column, Course};
+use super::number::{Convention, Mark, Reading};
 use super::{Request, TableFlags};
 
 /// Why no layout was found.
@@ -116,16 +116,40 @@ fn columns(header: Option<&Row>, data: &[Row], usual_width: usize) -> Vec<Column
     let column = |position| {
         let name = header.map(|row| row.text(position));
         let name = name.map(|name| name.trim_start_matches("# ").to_owned());
-        let whole = |row: &Row| row.text(position).parse().ok();
-        let numbers: Option<Vec<i64>> = data.iter().map(whole).collect();
         Column {
             position,
             name: name.filter(|name| !name.is_empty()),
             class: column_class(data.iter(), position),
-            counts_up: numbers.is_some_and(|numbers| numbers.len() > 2 && steps_evenly(&numbers)),
+            course: course(data, position),
         }
     };
     (0..width.max(1)).map(column).collect()
+}
+
+fn course(data: &[Row], column: usize) -> Course {
+    let cells = || data.iter().map(|row| row.record.cell(column));
+    let is_date = |cell: &[u8]| {
+        let joins = |marks: &[u8]| {
+            let is_joint =
+                |w: &&[u8]| w[0].is_ascii_digit() && marks.contains(&w[1]) && w[2].is_ascii_digit();
+            cell.windows(3).filter(is_joint).count()
+        };
+        joins(b"-/:") > 0 || joins(b".") == 2
+    };
+    let whole = |cell| str::from_utf8(cell).ok()?.parse().ok();
+    let wholes: Option<Vec<i64>> = cells().map(whole).collect();
+    let numbers: Vec<_> = cells()
+        .filter_map(|cell| Reading::of(cell).value())
+        .collect();
+    if wholes.is_some_and(|wholes| wholes.len() > 2 && steps_evenly(&wholes)) {
+        Course::Counting
+    } else if numbers.is_empty() && cells().filter(|cell| is_date(cell)).count() * 2 > data.len() {
+        Course::Dated
+    } else if !numbers.is_sorted() && !numbers.iter().rev().is_sorted() {
+        Course::Wandering
+    } else {
+        Course::Unclear
+    }
 }
 
 fn notes(rows: &[Row], top: Top) -> Vec<String> {
