@@ -3,6 +3,7 @@
 //! [`Detector`] looks at a whole series, and finds its changes of level, trend and spread. It has
 //! one setting, the sensitivity. The noise, its correlation and the rate of changes come from the
 //! data, so units and offsets do not matter. NaN is a missing value, and a lone spike is an outlier.
+//! [`OnlineDetector`] does the same for a stream, and reports each change as soon as it is sure.
 //!
 //! ```
 //! use delta_mix::changes::Detector;
@@ -24,9 +25,14 @@
 mod error;
 mod family;
 mod offline;
+mod online;
 mod report;
 
 pub use error::Error;
-pub use family::Family;
+
 pub use offline::Detector;
+pub use online::{OnlineChange, OnlineDetector};
 pub use report::{Change, Fit, Segment, Segmentation};
+
+#[doc(hidden)]
+pub use crate::FamilyKind as Family;

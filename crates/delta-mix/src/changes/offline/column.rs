@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::texture::{self, SparseCounts, Ties};
 use super::{candidates, spikes};
-use crate::changes::Family;
+use crate::FamilyKind;
 
 /// Scaled values are cut off here, so that their squares stay finite.
 pub const LIMIT: f64 = 1e60;
@@ -16,14 +16,20 @@ pub const LIMIT: f64 = 1e60;
 pub struct Column {
     /// NaN where a value is missing or is a spike.
     pub values: Vec<f64>,
-    pub family: Family,
+    /// The number of values, spikes included.
+    pub count: usize,
+    pub family: FamilyKind,
     /// A raw value is `origin + unit · value`.
     pub origin: f64,
     pub unit: f64,
     /// A first estimate of the noise variance. For counts, its ratio to the family's own.
     pub variance: f64,
+    /// The variance below which there is only rounding.
+    pub resolution: f64,
     /// The least variance that a segment may claim.
     pub floor: f64,
+    /// The length from which a run of equal values is not chance.
+    pub stuck_rows: f64,
     /// Whether the series has any noise.
     pub noisy: bool,
     pub spikes: Vec<usize>,
@@ -31,7 +37,7 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn new(level: Level, raw: &[f64], family: Family) -> Self {
+    pub fn new(level: Level, raw: &[f64], family: FamilyKind) -> Self {
         if !raw.iter().fold(false, |any, y| any | y.is_nan()) {
             return Self::of_complete(level, raw, family);
         }
@@ -53,7 +59,7 @@ impl Column {
         column
     }
 
-    fn of_complete(level: Level, raw: &[f64], family: Family) -> Self {
+    fn of_complete(level: Level, raw: &[f64], family: FamilyKind) -> Self {
         let ties = Ties::of(raw);
         let (family, origin, unit) = choose_units(raw, family, ties);
         let scale = unit.recip();
@@ -61,14 +67,8 @@ impl Column {
             .map(|y| ((y - origin) * scale).clamp(-LIMIT, LIMIT))
             .collect();
 
-        // Below this lies only the rounding of floats.
-        let mut sizes: Vec<_> = texture::sample(raw.len())
-            .step_by(16)
-            .map(|t| values[t].abs())
-            .collect();
-        let mut floor = (16.0 * f64::EPSILON * texture::median(&mut sizes))
-            .max(1e-5)
-            .powi(2);
+        let resolution = texture::resolution(&values).powi(2);
+        let mut floor = resolution;
         // A run of ties must not earn more by its small spread than its chance, p a row, allows.
         let tie_share = (E * ties.chance * ties.chance).min(1.0);
         let rough = texture::white_variance(&values);
@@ -77,8 +77,8 @@ impl Column {
         }
 
         let spikes = match family {
-            Family::Bernoulli => Vec::new(),
-            Family::Poisson => spikes::find(level, &values, |mean| (mean + 1.0).sqrt()),
+            FamilyKind::Bernoulli => Vec::new(),
+            FamilyKind::Poisson => spikes::find(level, &values, |mean| (mean + 1.0).sqrt()),
             _ => spikes::find(level, &values, |_| floor.sqrt()),
         };
         for &(row, expected) in &spikes {
@@ -87,8 +87,8 @@ impl Column {
         let variance = if ties.noisy { rough.max(floor) } else { floor };
         let candidates = candidates::find(level, &values, variance.sqrt());
         let variance = match family {
-            Family::Bernoulli => 1.0,
-            Family::Poisson => dispersion(&values),
+            FamilyKind::Bernoulli => 1.0,
+            FamilyKind::Poisson => dispersion(&values),
             _ => variance,
         };
         for &(row, _) in &spikes {
@@ -96,11 +96,14 @@ impl Column {
         }
         Self {
             values,
+            count: raw.len(),
+            resolution,
             family,
             origin,
             unit,
             variance,
             floor,
+            stuck_rows: 30.0 / (1.0 - ties.chance),
             noisy: ties.noisy,
             spikes: spikes.iter().map(|spike| spike.0).collect(),
             candidates,
@@ -108,29 +111,29 @@ impl Column {
     }
 
     pub fn is_counts(&self) -> bool {
-        matches!(self.family, Family::Bernoulli | Family::Poisson)
+        matches!(self.family, FamilyKind::Bernoulli | FamilyKind::Poisson)
     }
 }
 
 /// The family to fit, and the origin and unit of the values.
-fn choose_units(raw: &[f64], family: Family, ties: Ties) -> (Family, f64, f64) {
-    if matches!(family, Family::Bernoulli | Family::Poisson) {
+fn choose_units(raw: &[f64], family: FamilyKind, ties: Ties) -> (FamilyKind, f64, f64) {
+    if matches!(family, FamilyKind::Bernoulli | FamilyKind::Poisson) {
         return (family, 0.0, 1.0);
     }
-    if family != Family::Variance
+    if family != FamilyKind::Variance
         && ties.noisy
         && ties.chance > 0.0
         && let Some(counts) = SparseCounts::recognize(raw)
     {
         let family = if counts.binary {
-            Family::Bernoulli
+            FamilyKind::Bernoulli
         } else {
-            Family::Poisson
+            FamilyKind::Poisson
         };
         return (family, counts.lowest, counts.step);
     }
     let origin = match family {
-        Family::Variance => texture::median(
+        FamilyKind::Variance => texture::median(
             &mut texture::sample(raw.len())
                 .map(|t| raw[t])
                 .collect::<Vec<_>>(),

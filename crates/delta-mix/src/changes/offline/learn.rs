@@ -1,148 +1,96 @@
-//! Learns the noise and the rate of changes along with the cuts, and chooses among explanations.
+//! Learns the noise and the rate of changes along with the cuts.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::column::Column;
 use super::model::{BARRED, Law, Model};
-use super::moments::Moments;
-use super::refine::{Cut, refine};
+use super::pieces::Pieces;
+use super::refine::{Cut, Effort, refine};
 use super::residuals::Residuals;
-use super::search::Pieces;
-use super::texture;
-use crate::changes::Family;
+use super::search::{NARROW, best_segments};
+use super::{bursts, overlap};
+use crate::FamilyKind;
 
 const MAX_ROUNDS: usize = 10;
 /// Learning starts from the belief that changes come this often, and gives it up as the data ask.
 const FIRST_SPACING: f64 = 30.0;
+/// Cuts closer than this, on average, are probably noise.
+const CROWDED: f64 = 25.0;
+/// Rows added to the length in every cost, so that a very short series needs real evidence too.
+const PADDING: f64 = 40.0;
 
-/// Cuts, and each column's lines between them.
+/// A model, the cuts that it gives, and each column's lines between them.
 #[derive(Clone, Debug)]
 pub struct Explanation {
+    pub model: Model,
     pub cuts: Vec<Cut>,
+    pub segments: Pieces,
     pub columns: Vec<Residuals>,
 }
 
-impl Explanation {
-    fn has_slopes(&self) -> bool {
-        let mut lines = self.columns.iter().flat_map(|column| &column.lines);
-        lines.any(|line| line.form.sloped)
-    }
-}
-
-/// What segments may look like.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Forms {
-    /// Levels, with one noise variance.
-    Steps,
-    /// Levels or lines, each with the shared variance or its own.
-    Free,
-}
-
-pub fn explain(level: Level, columns: &[Column], sensitivity: f64) -> Explanation {
-    let learner = Learner {
-        level,
-        columns,
-        pieces: Pieces::new(level, columns),
-        shares: shares(columns),
-        count: columns
-            .iter()
-            .map(|c| c.values.iter().filter(|y| !y.is_nan()).count())
-            .max()
-            .unwrap_or(0) as f64,
-        sensitivity,
-    };
-    let steps = learner.learn(learner.first_model(Forms::Steps));
-    let mut model = learner.first_model(Forms::Free);
-    for (law, column) in model.laws.iter_mut().zip(&steps.columns) {
-        law.own_cost = law.own_cost.max(learner.own_cost(column.kurtosis));
-    }
-    let free = learner.learn(model);
-    let null = learner.unchanged();
-    let mut best = null.clone();
-    if learner.score(&free) > learner.score(&best) {
-        best = free;
-    }
-    // Steps that repeat are cheaper to describe than their number says, so a staircase is not
-    // given up for the trend that it follows.
-    let repeats = steps.cuts.len().saturating_sub(best.cuts.len() + 2) as f64;
-    let allowance = if best.has_slopes() && !learner.wanders(&steps) {
-        2.5 * repeats
-    } else {
-        0.0
-    };
-    if learner.score(&steps) + allowance >= learner.score(&best) {
-        best = steps;
-    }
-    if learner.wanders(&best) {
-        best = if null
-            .columns
-            .iter()
-            .all(|c| c.count * independence(c) > 30.0)
-        {
-            null
-        } else {
-            learner.outline(&best)
-        };
-    }
-    best
-}
-
-struct Learner<'a> {
-    level: Level,
-    columns: &'a [Column],
-    pieces: Pieces,
+/// A series, and the prior that every explanation of it is held to.
+#[derive(Debug)]
+pub struct Learner<'a> {
+    pub level: Level,
+    pub columns: &'a [Column],
+    pub pieces: Pieces,
     /// How much of each column's noise is its own.
-    shares: Vec<f64>,
+    pub shares: Vec<f64>,
     /// The number of values in the fullest column.
-    count: f64,
-    sensitivity: f64,
+    pub count: f64,
+    pub sensitivity: f64,
 }
 
-impl Learner<'_> {
-    /// The cost of one more change, when there are `changes` of them.
+impl<'a> Learner<'a> {
+    pub fn new(level: Level, columns: &'a [Column], sensitivity: f64) -> Self {
+        Self {
+            level,
+            columns,
+            pieces: Pieces::at_candidates(level, columns),
+            shares: overlap::shares(columns),
+            count: columns.iter().map(|column| column.count).max().unwrap_or(0) as f64,
+            sensitivity,
+        }
+    }
+
+    /// The cost of each of `changes` changes, L rows apart: ln L for its place, ½ ln L for its level.
     fn penalty(&self, changes: f64) -> f64 {
-        let spacing = (self.count + 40.0) / changes.max(1.0);
+        let spacing = (self.count + PADDING) / changes.max(1.0);
         self.for_all_columns(1.5 * spacing.ln())
     }
 
     /// Raises one column's penalty x so that noise in d columns passes it no more often: by
-    /// (d − 1)/2 + √((d − 1)x), from the tail bound of Laurent and Massart (2000).
-    fn for_all_columns(&self, penalty: f64) -> f64 {
+    /// (d − 1)/2 + √((d − 1)x), from the usual tail bound of the χ² law.
+    pub fn for_all_columns(&self, penalty: f64) -> f64 {
         let others = (self.shares.iter().sum::<f64>() - 1.0).max(0.0);
         (penalty + 0.5 * others + (others * penalty).sqrt()) / self.sensitivity
     }
 
-    fn score(&self, explanation: &Explanation) -> f64 {
+    /// The log posterior of an explanation, up to a constant.
+    pub fn score(&self, explanation: &Explanation) -> f64 {
         let changes = explanation.cuts.len() as f64;
-        // The changes can come in any order: kᵏ/k! is the part of ln C(n, k) that `penalty` lacks.
-        let orders = changes * changes.max(1.0).ln() - crm_math::special::ln_gamma(changes + 1.0);
+        // kᵏ/k! is the part of the number of ways to place k changes that the penalty lacks.
+        let places = changes * changes.max(1.0).ln() - crm_math::special::ln_gamma(changes + 1.0);
         let columns = explanation.columns.iter().zip(&self.shares);
         columns
             .map(|(column, share)| column.evidence * share)
             .sum::<f64>()
             - changes * self.penalty(changes)
-            - orders / self.sensitivity
+            - places / self.sensitivity
     }
 
-    fn first_model(&self, forms: Forms) -> Model {
-        let ln_count = (self.count + 40.0).ln();
+    /// Levels with one variance of white noise, and frequent changes.
+    pub fn first_model(&self) -> Model {
         let law = |(column, &weight): (&Column, &f64)| Law {
             family: column.family,
             weight,
             variance: column.variance,
             floor: column.floor,
-            strength: 0.1,
-            slope_cost: match (forms, column.family) {
-                (Forms::Steps, _) | (_, Family::Variance) => BARRED,
-                _ => 0.9 * ln_count,
-            },
+            prior_rows: 0.1,
+            prior_variance: column.variance,
+            slope_cost: BARRED,
             shared_cost: 0.0,
-            own_cost: match (forms, column.family) {
-                (Forms::Free, Family::Gaussian | Family::Variance) if column.noisy => {
-                    self.own_cost(3.0)
-                }
-                _ => BARRED,
-            },
+            own_cost: BARRED,
         };
         Model {
             laws: self.columns.iter().zip(&self.shares).map(law).collect(),
@@ -150,158 +98,132 @@ impl Learner<'_> {
         }
     }
 
-    /// Heavy tails make the evidence for a change of spread (κ − 1)/2 times too large.
-    fn own_cost(&self, kurtosis: f64) -> f64 {
-        let excess = (0.5 * (kurtosis - 3.0)).clamp(0.0, 4.0);
-        (0.5 + 1.5 * excess) * (self.count + 40.0).ln() / self.sensitivity
+    /// Lets segments have slopes, where the family has them.
+    pub fn allow_slopes(&self, model: &mut Model) {
+        for law in model
+            .laws
+            .iter_mut()
+            .filter(|law| law.family != FamilyKind::Variance)
+        {
+            law.slope_cost = (self.count + PADDING).ln();
+        }
     }
 
-    /// Alternates between the best cuts and the model that they suggest, until the two agree.
-    fn learn(&self, mut model: Model) -> Explanation {
-        let mut round = 1;
+    /// Lets segments have variances of their own, where the family has them. Tails as heavy as
+    /// those in `residuals` make the evidence for one (κ − 1)/2 times too large, so it costs more.
+    pub fn allow_spreads(&self, model: &mut Model, residuals: &[Residuals]) {
+        for ((law, column), residuals) in model.laws.iter_mut().zip(self.columns).zip(residuals) {
+            if column.noisy && matches!(law.family, FamilyKind::Gaussian | FamilyKind::Variance) {
+                let excess = (0.5 * (residuals.kurtosis - 3.0)).clamp(0.0, 2.0);
+                let cost = 1.0 + 1.5 * excess;
+                law.own_cost = cost * (self.count + PADDING).ln() / self.sensitivity;
+            }
+        }
+    }
+
+    /// The best segments among `pieces`, with the penalty raised until it suits their number.
+    pub fn search(&self, pieces: &Pieces, model: &mut Model) -> Pieces {
+        let mut segments = best_segments::<NARROW>(self.level, pieces, model);
         loop {
-            let mut rows = self.pieces.best_cuts(self.level, &model);
-            for _ in 0..MAX_ROUNDS {
-                let penalty = self.penalty(rows.len() as f64);
-                if penalty < 1.05 * model.penalty {
+            let penalty = self.penalty(segments.cuts().len() as f64);
+            if penalty < 1.05 * model.penalty {
+                return segments;
+            }
+            model.penalty = penalty;
+            segments = best_segments::<NARROW>(self.level, &segments, model);
+        }
+    }
+
+    /// From the first segments on, alternates between the model that segments suggest and the best
+    /// segments under it, until the two agree.
+    pub fn learn(&self, mut model: Model, mut segments: Pieces) -> Explanation {
+        // Correlated noise first shows as a great many cuts, which are not worth refining.
+        if segments.len() as f64 > (self.count / CROWDED).max(CROWDED) {
+            loop {
+                let next = self.suggested(&self.explanation(&model, segments.clone()));
+                if !next.is_stricter_than(&model, 1.2) {
                     break;
                 }
-                model.penalty = penalty;
-                if !rows.is_empty() {
-                    rows = self.pieces.best_cuts(self.level, &model);
-                }
+                model = next;
+                segments = self.search(&segments, &mut model);
             }
-            let explanation =
-                self.explanation(&model, refine(self.level, self.columns, &model, &rows));
-            let mut settled = true;
-            for ((law, column), share) in model
-                .laws
-                .iter_mut()
-                .zip(&explanation.columns)
-                .zip(&self.shares)
+        }
+        let mut round = 1;
+        loop {
+            let mut explanation = self.refined(&model, Cut::between(&segments));
+            if let Some(cuts) = bursts::standing_cuts(self.columns, &explanation) {
+                explanation = self.refined(&model, cuts);
+            }
+            let next = self.suggested(&explanation);
+            // A stricter model only drops cuts, so it need not look at all the pieces again.
+            let stricter = next.is_stricter_than(&model, 1.0);
+            if next.is_close_to(&model)
+                || round == MAX_ROUNDS
+                || (stricter && explanation.cuts.is_empty())
             {
-                let old = *law;
-                law.variance = column.variance;
-                law.weight = share * independence(column);
-                if law.own_cost != BARRED {
-                    law.own_cost = old.own_cost.max(self.own_cost(column.kurtosis));
-                    settled &= (law.own_cost - old.own_cost).abs() < 2.0;
-                }
-                let drift =
-                    (law.variance / old.variance).ln().abs() + (law.weight / old.weight).ln().abs();
-                settled &= drift < 0.1;
-            }
-            if settled || round == MAX_ROUNDS {
                 return explanation;
             }
-            model.penalty = self.penalty(explanation.cuts.len() as f64);
+            model = next;
+            segments = self.search(
+                if stricter {
+                    &explanation.segments
+                } else {
+                    &self.pieces
+                },
+                &mut model,
+            );
             round += 1;
         }
     }
 
-    fn unchanged(&self) -> Explanation {
-        let mut model = self.first_model(Forms::Free);
-        let mut best = self.explanation(&self.first_model(Forms::Steps), Vec::new());
-        for (law, flat) in model.laws.iter_mut().zip(&best.columns) {
-            (law.variance, law.own_cost) = (flat.variance, BARRED);
-        }
-        let sloped = self.explanation(&model, Vec::new());
-        for (flat, sloped) in best.columns.iter_mut().zip(sloped.columns) {
-            if sloped.evidence > flat.evidence {
-                *flat = sloped;
-            }
-        }
-        best
-    }
-
-    fn explanation(&self, model: &Model, cuts: Vec<Cut>) -> Explanation {
-        let length = self.columns[0].values.len();
-        let inner = cuts.iter().map(|cut| cut.row);
-        let mut edges: Vec<_> = [0].into_iter().chain(inner).chain([length]).collect();
-        edges.dedup();
-        let columns = (self.columns.iter().zip(&model.laws))
-            .map(|(column, law)| Residuals::new(self.level, column, law, &edges))
-            .collect();
-        Explanation { cuts, columns }
-    }
-
-    /// Whether segments hold too few independent values to tell noise from signal.
-    fn wanders(&self, explanation: &Explanation) -> bool {
-        (self.columns.iter().zip(&explanation.columns)).any(|(column, residuals)| {
-            let values = residuals.count * independence(residuals) / residuals.lines.len() as f64;
-            let drifts =
-                residuals.correlation > 0.4 || residuals.lines.iter().any(|line| line.form.sloped);
-            !column.is_counts()
-                && column.family != Family::Variance
-                && residuals.variance > column.floor
-                && drifts
-                && values < 15.0
-        })
-    }
-
-    /// Describes a series that wanders by a few lines, with the noise prior tied to its whole spread.
-    fn outline(&self, best: &Explanation) -> Explanation {
-        let mut model = self.first_model(Forms::Free);
-        let rows = self.count.min(500.0);
-        for ((law, column), _residuals) in
-            model.laws.iter_mut().zip(self.columns).zip(&best.columns)
-        {
-            law.weight *= 0.5 * rows / self.count;
-            if column.is_counts() {
-                continue;
-            }
-            let whole = dispatch!(self.level, simd => Moments::of(simd, &column.values, 0..column.values.len()));
-            law.variance = (0.1 * whole.yy / whole.count.max(1.0)).max(column.floor);
-            law.strength = 2.0;
-            law.slope_cost = 2.0;
-            (law.shared_cost, law.own_cost) = (BARRED, 0.0);
-        }
-        model.penalty = self.for_all_columns(1.5 * rows.ln() + 0.0);
-        let rows = self.pieces.best_cuts(self.level, &model);
-        self.explanation(&model, refine(self.level, self.columns, &model, &rows))
-    }
-}
-
-/// The share of AR(1) values that count as independent for a mean, (1 − φ)/(1 + φ).
-fn independence(residuals: &Residuals) -> f64 {
-    let correlation = residuals.correlation;
-    if correlation * correlation * residuals.count < 2.0 {
-        return 1.0;
-    }
-    (1.0 - correlation) / (1.0 + correlation)
-}
-
-/// For each column, 1/Σ|ρ| over its correlations with all columns. By Gershgorin's theorem, no
-/// direction of the noise then counts for more than one column.
-fn shares(columns: &[Column]) -> Vec<f64> {
-    if columns.len() == 1 {
-        return vec![1.0];
-    }
-    let signs = |column: &Column| -> Vec<f64> {
-        let sign = |bend: f64| f64::from(bend > 0.0) - f64::from(bend < 0.0);
-        let rows = texture::sample(column.values.len().saturating_sub(2));
-        rows.map(|t| sign(texture::bend(&column.values, t)))
-            .collect()
-    };
-    let signs: Vec<_> = columns.iter().map(signs).collect();
-    let correlation = |a: &Vec<f64>, b: &Vec<f64>| {
-        let products = a.iter().zip(b).map(|(a, b)| a * b);
-        let (sum, count) = products.fold((0.0, 0.0), |(sum, count), p: f64| {
-            (sum + p, count + p.abs())
-        });
-        // Signs agree with chance ½ + arcsin(ρ)/π. Agreement within three errors of ½ is chance.
-        if sum * sum > 9.0 * count {
-            (std::f64::consts::FRAC_PI_2 * sum / count).sin().abs()
-        } else {
-            0.0
-        }
-    };
-    let overlap = |a| {
-        signs
+    /// The model that an explanation's own residuals and number of cuts suggest.
+    fn suggested(&self, explanation: &Explanation) -> Model {
+        let laws = (explanation
+            .model
+            .laws
             .iter()
-            .map(|b| correlation(a, b))
-            .sum::<f64>()
-            .max(1.0)
-    };
-    signs.iter().map(|a| overlap(a).recip()).collect()
+            .zip(&explanation.columns)
+            .zip(&self.shares))
+        .map(|((law, fit), share)| Law {
+            weight: share * fit.independence(),
+            variance: fit.variance,
+            prior_variance: fit.quiet_variance,
+            ..*law
+        })
+        .collect();
+        Model {
+            laws,
+            penalty: self.penalty(explanation.cuts.len() as f64),
+        }
+    }
+
+    pub fn refined(&self, model: &Model, cuts: Vec<Cut>) -> Explanation {
+        self.cut_at(
+            model,
+            refine(self.level, self.columns, model, cuts, Effort::Peak),
+        )
+    }
+
+    pub fn cut_at(&self, model: &Model, cuts: Vec<Cut>) -> Explanation {
+        let segments = Pieces::at(self.level, self.columns, cuts.iter().map(|cut| cut.row));
+        Explanation {
+            cuts,
+            ..self.explanation(model, segments)
+        }
+    }
+
+    pub fn explanation(&self, model: &Model, segments: Pieces) -> Explanation {
+        let columns = (self.columns.iter().zip(&model.laws).enumerate())
+            .map(|(i, (column, law))| {
+                let moments = segments.iter().map(|(rows, moments)| (rows, moments[i]));
+                Residuals::new(self.level, column, law, moments)
+            })
+            .collect();
+        Explanation {
+            model: model.clone(),
+            cuts: Cut::between(&segments),
+            segments,
+            columns,
+        }
+    }
 }

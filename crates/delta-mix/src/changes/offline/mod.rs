@@ -2,17 +2,24 @@
 //!
 //! Each [`column`] is scaled and cleared of [`spikes`], and a scan marks [`candidates`]. The
 //! [`search`] picks the best of them under a [`model`], and [`refine`] moves each to its most
-//! probable row. [`learn`] repeats the last two until the model agrees with its own [`residuals`].
+//! probable row. [`learn`] repeats the last two until the model agrees with its own [`residuals`],
+//! and [`choose`] weighs what it learns under several kinds of model.
 
+mod bursts;
 mod candidates;
+mod choose;
 mod column;
 mod describe;
 mod learn;
 mod model;
 mod moments;
+mod outline;
+mod overlap;
+mod pieces;
 mod refine;
 mod residuals;
 mod search;
+mod serial;
 mod spikes;
 mod texture;
 
@@ -20,7 +27,8 @@ use crm_traits::Interval;
 use fearless_simd::Level;
 
 use self::column::Column;
-use super::{Error, Family, Segmentation};
+use super::{Error, Segmentation, family};
+use crate::FamilyKind;
 
 /// The fewest rows in a segment. Anything shorter is a spike.
 const MIN_LENGTH: usize = 3;
@@ -34,7 +42,7 @@ const MIN_LENGTH: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detector {
     sensitivity: f64,
-    family: Family,
+    family: FamilyKind,
 }
 
 impl Default for Detector {
@@ -47,11 +55,11 @@ impl Detector {
     /// The most columns that [`detect_columns`](Self::detect_columns) takes.
     pub const MAX_COLUMNS: usize = 256;
 
-    /// A detector with sensitivity 1, for [`Family::Gaussian`].
+    /// A detector with sensitivity 1, for [`FamilyKind::Gaussian`].
     pub const fn new() -> Self {
         Self {
             sensitivity: 1.0,
-            family: Family::Gaussian,
+            family: FamilyKind::Gaussian,
         }
     }
 
@@ -70,9 +78,30 @@ impl Detector {
     }
 
     /// Says what kind of values the series holds.
+    ///
+    /// | family | values | what can change |
+    /// |---|---|---|
+    /// | `Gaussian` | any | level, trend and spread |
+    /// | `Mean` | any | level and trend |
+    /// | `Variance` | any | spread about the median |
+    /// | `Bernoulli` | 0 or 1 | level and trend |
+    /// | `Poisson` | counts, which may vary more than a Poisson law allows | level and trend |
+    ///
+    /// Under the first two, values that are plainly sparse counts, or of only two kinds, are treated
+    /// as under the last two.
     #[must_use]
-    pub const fn with_family(self, family: Family) -> Self {
+    pub const fn with_family(self, family: FamilyKind) -> Self {
         Self { family, ..self }
+    }
+
+    /// The sensitivity.
+    pub const fn sensitivity(&self) -> f64 {
+        self.sensitivity
+    }
+
+    /// The kind of values.
+    pub const fn family(&self) -> FamilyKind {
+        self.family
     }
 
     /// Finds the changes of one series of equally spaced values, with NaN for a missing one.
@@ -98,24 +127,28 @@ impl Detector {
     /// # Errors
     /// As [`detect`](Self::detect); also [`Error::Length`] and [`Error::Columns`].
     pub fn detect_columns(&self, columns: &[impl AsRef<[f64]>]) -> Result<Segmentation, Error> {
-        self.run(&columns.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+        let columns: Vec<_> = columns.iter().map(AsRef::as_ref).collect();
+        self.check(&columns)?;
+        Ok(self.find(&columns, 0.0))
     }
 
-    fn run(&self, raw: &[&[f64]]) -> Result<Segmentation, Error> {
-        self.check(raw)?;
+    /// The changes of columns that have been checked. Each must have `caution` more nats of
+    /// evidence than usual.
+    pub(super) fn find(&self, raw: &[&[f64]], caution: f64) -> Segmentation {
         let level = Level::new();
         let columns: Vec<_> = (raw.iter())
             .map(|values| Column::new(level, values, self.family))
             .collect();
-        let explanation = learn::explain(level, &columns, self.sensitivity);
-        Ok(describe::describe(raw, &columns, &explanation))
+        let learner = learn::Learner::new(level, &columns, self.sensitivity);
+        let explanation = choose::explain(&learner, caution);
+        describe::describe(raw, &columns, &explanation)
     }
 
     fn check(&self, columns: &[&[f64]]) -> Result<(), Error> {
         if !(1..=Self::MAX_COLUMNS).contains(&columns.len()) {
             return Err(Error::Columns(columns.len()));
         }
-        let expected = columns[0].len();
+        let (family, expected) = (family::learned(self.family), columns[0].len());
         for (column, values) in columns.iter().enumerate() {
             if values.len() != expected {
                 return Err(Error::Length {
@@ -124,8 +157,8 @@ impl Detector {
                     expected,
                 });
             }
-            if let Some(index) = values.iter().position(|&x| !self.family.allows(x)) {
-                return Err(self.family.refusal(index as u64, column, values[index]));
+            for (index, &value) in (0..).zip(*values) {
+                family::check(&family, value, index, column)?;
             }
         }
         Ok(())

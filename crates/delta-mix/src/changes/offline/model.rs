@@ -4,7 +4,7 @@ use crm_math::vector::ln_normal;
 use fearless_simd::prelude::*;
 
 use super::moments::{Lanes, Moments, TINY};
-use crate::changes::Family;
+use crate::FamilyKind;
 
 /// The cost of something that a model does not allow.
 pub const BARRED: f64 = f64::INFINITY;
@@ -19,18 +19,38 @@ pub struct Model {
     pub penalty: f64,
 }
 
+impl Model {
+    /// Whether some column's evidence is at least `factor` times weaker than under `other`, and
+    /// no column's is much stronger.
+    pub fn is_stricter_than(&self, other: &Self, factor: f64) -> bool {
+        let mut pairs = self.laws.iter().zip(&other.laws);
+        let weakening = |(new, old): (&Law, &Law)| old.precision() / new.precision();
+        pairs.clone().any(|pair| weakening(pair) >= factor)
+            && pairs.all(|(new, old)| weakening((new, old)) > 0.95 && !new.expects_quieter(old))
+    }
+
+    pub fn is_close_to(&self, other: &Self) -> bool {
+        let gap = |a: f64, b: f64| (a / b).ln().abs();
+        self.laws.iter().zip(&other.laws).all(|(new, old)| {
+            gap(new.variance, old.variance) + gap(new.weight, old.weight) < 0.15
+                && !new.expects_quieter(old)
+        })
+    }
+}
+
 /// What the search assumes of one column.
 #[derive(Clone, Copy, Debug)]
 pub struct Law {
-    pub family: Family,
+    pub family: FamilyKind,
     /// What a row is worth: less than 1 when it partly repeats its neighbours or other columns.
     pub weight: f64,
     /// The noise variance that segments share. For counts, its ratio to the family's own.
     pub variance: f64,
     /// The least variance that a segment may claim.
     pub floor: f64,
-    /// The strength, in rows, of the prior that draws a segment's own variance to the shared one.
-    pub strength: f64,
+    /// The prior on a segment's own variance: what it is worth, in rows, and where it is centered.
+    pub prior_rows: f64,
+    pub prior_variance: f64,
     /// The costs, in nats, of a slope, of the shared variance and of a variance of its own.
     pub slope_cost: f64,
     pub shared_cost: f64,
@@ -38,13 +58,30 @@ pub struct Law {
 }
 
 /// The form that suits a segment best.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Form {
     pub sloped: bool,
     pub own_variance: bool,
 }
 
+impl Form {
+    pub const STEP: Self = Self {
+        sloped: false,
+        own_variance: false,
+    };
+}
+
 impl Law {
+    /// The evidence that a squared residual carries.
+    #[inline(always)]
+    fn precision(&self) -> f64 {
+        self.weight / self.variance
+    }
+
+    fn expects_quieter(&self, other: &Self) -> bool {
+        self.own_cost != BARRED && 8.0 * self.prior_variance < other.prior_variance
+    }
+
     /// The evidence for the best form of each lane's segment.
     #[inline(always)]
     pub fn evidence<S: Simd>(&self, moments: &Moments<Lanes<S>>) -> Lanes<S> {
@@ -72,13 +109,13 @@ impl Law {
     #[inline(always)]
     fn forms<S: Simd>(&self, moments: &Moments<Lanes<S>>) -> [Lanes<S>; 4] {
         let mut forms = [Lanes::splat(moments.count.token(), -BARRED); 4];
-        let scale = self.weight / self.variance;
+        let scale = self.precision();
         for (sloped, cost) in [(false, 0.0), (true, self.slope_cost)] {
             if cost == BARRED {
                 continue;
             }
             let at = usize::from(sloped);
-            if matches!(self.family, Family::Bernoulli | Family::Poisson) {
+            if matches!(self.family, FamilyKind::Bernoulli | FamilyKind::Poisson) {
                 forms[at] = count_likelihood(self.family, moments, sloped) * scale - cost;
                 continue;
             }
@@ -86,10 +123,11 @@ impl Law {
             forms[at] = squares * -0.5 - (cost + self.shared_cost);
             if self.own_cost != BARRED {
                 // The inverse-gamma posterior at its peak, in units of the shared variance.
-                let rows = moments.count * self.weight + self.strength;
-                let squares = squares + self.strength;
+                let rows = moments.count * self.weight + self.prior_rows;
+                let squares = squares + self.prior_rows * self.prior_variance / self.variance;
                 let variance = (squares / rows).max(self.floor / self.variance);
-                let deviance = rows * ln_normal(variance) + squares / variance - self.strength;
+                let prior = self.prior_rows * (1.0 + (self.prior_variance / self.variance).ln());
+                let deviance = rows * ln_normal(variance) + squares / variance - prior;
                 forms[at + 2] = deviance * -0.5 - (cost + self.own_cost);
             }
         }
@@ -99,8 +137,8 @@ impl Law {
 
 /// The sum of squared residuals about a level or a line.
 #[inline(always)]
-pub fn squares<S: Simd>(family: Family, moments: &Moments<Lanes<S>>, sloped: bool) -> Lanes<S> {
-    if family == Family::Variance {
+pub fn squares<S: Simd>(family: FamilyKind, moments: &Moments<Lanes<S>>, sloped: bool) -> Lanes<S> {
+    if family == FamilyKind::Variance {
         moments.yy + moments.count * moments.mean_y * moments.mean_y
     } else if sloped {
         (moments.yy * (1.0 - ROUNDING) - moments.slope() * moments.ty).max(0.0)
@@ -114,8 +152,8 @@ pub fn squares<S: Simd>(family: Family, moments: &Moments<Lanes<S>>, sloped: boo
 /// A row with mean m adds m ln m on average, plus the same for 1 − m if it is 0 or 1. Along a line
 /// that is summed by Gauss's three-point rule.
 #[inline(always)]
-pub fn count_likelihood<S: Simd>(
-    family: Family,
+fn count_likelihood<S: Simd>(
+    family: FamilyKind,
     moments: &Moments<Lanes<S>>,
     sloped: bool,
 ) -> Lanes<S> {
@@ -124,7 +162,7 @@ pub fn count_likelihood<S: Simd>(
     if sloped {
         let half_rise = (moments.slope() * moments.ty * 3.0 / (moments.count + TINY)).sqrt();
         let mut room = mean;
-        if family == Family::Bernoulli {
+        if family == FamilyKind::Bernoulli {
             room = room.min(-mean + 1.0);
         }
         let reach = half_rise.min(room) * 0.6f64.sqrt();
@@ -135,9 +173,9 @@ pub fn count_likelihood<S: Simd>(
 }
 
 #[inline(always)]
-fn negative_entropy<S: Simd>(family: Family, mean: Lanes<S>) -> Lanes<S> {
+fn negative_entropy<S: Simd>(family: FamilyKind, mean: Lanes<S>) -> Lanes<S> {
     let successes = mean * ln_normal(mean.max(TINY));
-    if family == Family::Poisson {
+    if family == FamilyKind::Poisson {
         return successes;
     }
     let rest = -mean + 1.0;

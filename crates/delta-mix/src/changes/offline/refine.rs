@@ -7,17 +7,20 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::MIN_LENGTH;
 use super::column::Column;
-use super::model::Model;
+use super::model::{BARRED, Model};
 use super::moments::{LANES, Lanes, Moments};
+use super::pieces::Pieces;
 
 /// The posterior mass left out on each side of a credible range.
 const TAIL: f64 = 0.025;
-/// A window is wide enough when its ends are this many nats below its peak.
+/// A window holds the whole posterior when its ends are this many nats below its peak.
 const DROP: f64 = 7.0;
 const FIRST_REACH: usize = 12;
 /// The rows scored at once, which bounds the memory.
 const BATCH: usize = 1024;
 const MAX_SWEEPS: usize = 5;
+/// Two cuts this close may stand for one.
+const CLOSE: usize = 16;
 
 /// A change's place in the series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,47 +30,96 @@ pub struct Cut {
     pub latest: usize,
     pub probability: f64,
     /// The segments' far ends when the rest was worked out.
-    between: (usize, usize),
+    neighbors: (usize, usize),
+    /// The nats by which the cut passes its penalty.
+    lead: f64,
+    /// Whether the window held the whole posterior.
+    complete: bool,
+}
+
+/// How far to look.
+#[derive(Clone, Copy, Debug)]
+pub enum Effort {
+    /// Until the evidence stops rising.
+    Peak,
+    /// Until the credible range is known. A cut must pass its penalty by `margin`.
+    Range { margin: f64 },
 }
 
 impl Cut {
-    /// Whether the neighbours have moved too little to matter.
-    fn holds(&self, start: usize, end: usize) -> bool {
-        8 * start.abs_diff(self.between.0) < self.row - start
-            && 8 * end.abs_diff(self.between.1) < end - self.row
-            && self.between.1 > 0
+    /// The cuts between `segments`, with nothing yet known of them.
+    pub fn between(segments: &Pieces) -> Vec<Self> {
+        segments
+            .cuts()
+            .iter()
+            .map(|&row| Self {
+                row,
+                ..Self::default()
+            })
+            .collect()
+    }
+
+    /// Whether enough is known, and the neighbours have since moved too little to matter.
+    fn holds(&self, start: usize, end: usize, effort: Effort) -> bool {
+        if let Effort::Range { margin } = effort
+            && !(self.complete && self.lead > margin)
+        {
+            return false;
+        }
+        8 * start.abs_diff(self.neighbors.0) < self.row - start
+            && 8 * end.abs_diff(self.neighbors.1) < end - self.row
+            && self.neighbors.1 > 0
     }
 }
 
-/// Refines the cuts at `rows`, and drops those that then no longer pay their penalty.
-pub fn refine(level: Level, columns: &[Column], model: &Model, rows: &[usize]) -> Vec<Cut> {
+/// Refines the cuts, and drops those that then no longer pay their penalty.
+pub fn refine(
+    level: Level,
+    columns: &[Column],
+    model: &Model,
+    mut cuts: Vec<Cut>,
+    effort: Effort,
+) -> Vec<Cut> {
     let length = columns[0].values.len();
-    let mut cuts: Vec<_> = rows
-        .iter()
-        .map(|&row| Cut {
-            row,
-            ..Cut::default()
-        })
-        .collect();
     let mut scan = Scan {
+        level,
+        effort,
         columns,
         model,
         scores: Vec::new(),
         lefts: Vec::new(),
         rights: Vec::new(),
     };
+    let bends = model.laws.iter().any(|law| law.slope_cost != BARRED);
     for _ in 0..MAX_SWEEPS {
         let mut kept: Vec<Cut> = Vec::with_capacity(cuts.len());
         let mut settled = true;
-        for (i, cut) in cuts.iter().enumerate() {
-            let start = kept.last().map_or(0, |cut| cut.row);
-            let end = cuts.get(i + 1).map_or(length, |cut| cut.row);
-            if cut.holds(start, end) {
-                kept.push(*cut);
-            } else {
-                settled = false;
-                kept.extend(dispatch!(level, simd => scan.locate(simd, start..end, cut.row)));
+        let row_of = |i: usize| cuts.get(i).map_or(length, |cut| cut.row);
+        let mut i = 0;
+        while let Some(&cut) = cuts.get(i) {
+            let (start, end) = (kept.last().map_or(0, |cut| cut.row), row_of(i + 1));
+            i += 1;
+            if cut.holds(start, end, effort) {
+                kept.push(cut);
+                continue;
             }
+            settled = false;
+            let Some(mut cut) = scan.locate(start..end, cut.row) else {
+                continue;
+            };
+            // A bend between two candidates draws a cut to each, and neither can go while the
+            // other stays where it is.
+            if bends && i < cuts.len() && end - cut.row <= CLOSE {
+                let both = start..row_of(i + 1);
+                let pair = cut.lead + scan.lead_at(both.clone(), end);
+                if let Some(single) = scan
+                    .locate(both, (cut.row + end) / 2)
+                    .filter(|single| single.lead > pair)
+                {
+                    (cut, i) = (single, i + 1);
+                }
+            }
+            kept.push(cut);
         }
         cuts = kept;
         if settled {
@@ -78,6 +130,8 @@ pub fn refine(level: Level, columns: &[Column], model: &Model, rows: &[usize]) -
 }
 
 struct Scan<'a> {
+    level: Level,
+    effort: Effort,
     columns: &'a [Column],
     model: &'a Model,
     /// The evidence for a cut at each row of the window, against no cut.
@@ -88,11 +142,25 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     /// The best single cut of `rows`, sought outward from `near`.
+    fn locate(&mut self, rows: Range<usize>, near: usize) -> Option<Cut> {
+        dispatch!(self.level, simd => self.locate_with(simd, rows, near))
+    }
+
+    /// The nats by which a cut of `rows` at `row` passes its penalty.
+    fn lead_at(&mut self, rows: Range<usize>, row: usize) -> f64 {
+        dispatch!(self.level, simd => self.score(simd, rows, row..row + 1));
+        self.scores[0] - self.model.penalty
+    }
+
     #[inline(always)]
-    fn locate<S: Simd>(&mut self, simd: S, rows: Range<usize>, near: usize) -> Option<Cut> {
+    fn locate_with<S: Simd>(&mut self, simd: S, rows: Range<usize>, near: usize) -> Option<Cut> {
         let allowed = rows.start + MIN_LENGTH..rows.end + 1 - MIN_LENGTH;
         let mut reach = FIRST_REACH;
-        let (window, peak) = loop {
+        let (drop, margin) = match self.effort {
+            Effort::Peak => (1e-3, 0.0),
+            Effort::Range { margin } => (DROP, margin),
+        };
+        let (window, peak, complete) = loop {
             let window =
                 near.saturating_sub(reach).max(allowed.start)..allowed.end.min(near + reach);
             self.score(simd, rows.clone(), window.clone());
@@ -101,16 +169,17 @@ impl Scan<'_> {
                 .iter()
                 .copied()
                 .fold(f64::NEG_INFINITY, f64::max);
-            let is_high = |score: &f64| *score > peak - DROP;
-            let open_left =
-                window.start > allowed.start && self.scores.first().is_some_and(is_high);
-            let open_right = window.end < allowed.end && self.scores.last().is_some_and(is_high);
-            if !open_left && !open_right {
-                break (window, peak);
+            let is_open = |drop: f64| {
+                (window.start > allowed.start && self.scores[0] > peak - drop)
+                    || (window.end < allowed.end && self.scores[window.len() - 1] > peak - drop)
+            };
+            if !is_open(drop) {
+                break (window.clone(), peak, !is_open(DROP));
             }
             reach *= 4;
         };
-        if !(peak > self.model.penalty) {
+        let lead = peak - self.model.penalty;
+        if !(lead > margin) {
             return None;
         }
         // Cuts anywhere in a gap tie, and the last of them is the first value of the new segment.
@@ -131,8 +200,10 @@ impl Scan<'_> {
             row,
             earliest: row.min(window.start + self.scores.iter().scan(0.0, in_tail).count()),
             latest: row.max(window.end - 1 - self.scores.iter().rev().scan(0.0, in_tail).count()),
-            probability: (1.0 + (self.model.penalty - peak).exp() / total).recip(),
-            between: (rows.start, rows.end),
+            probability: (1.0 + (-lead).exp() / total).recip(),
+            neighbors: (rows.start, rows.end),
+            lead,
+            complete,
         })
     }
 

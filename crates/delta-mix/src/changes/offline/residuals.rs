@@ -5,9 +5,13 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::column::Column;
-use super::model::{Form, Law, count_likelihood, squares};
+use super::model::{Form, Law, squares};
 use super::moments::{Moments, TINY};
-use crate::changes::Family;
+use super::serial::Sums;
+use crate::FamilyKind;
+
+/// The rows from which the variance of a segment is well known.
+const LONG: f64 = 30.0;
 
 /// One column's fit in one segment.
 #[derive(Clone, Debug)]
@@ -20,8 +24,8 @@ pub struct Line {
     pub slope: f64,
     /// The sum of squared residuals.
     pub squares: f64,
-    /// The log likelihood, if the values are counts.
-    count_likelihood: f64,
+    /// The noise variance that the model gives it.
+    pub noise: f64,
 }
 
 impl Line {
@@ -35,7 +39,11 @@ impl Line {
     }
 
     pub fn variance(&self) -> f64 {
-        self.squares / (self.freedom() + TINY)
+        if self.freedom() > 0.0 {
+            self.squares / self.freedom()
+        } else {
+            0.0
+        }
     }
 }
 
@@ -47,6 +55,9 @@ pub struct Residuals {
     pub count: f64,
     /// As [`Law::variance`].
     pub variance: f64,
+
+    /// The least variance of any long, noisy segment.
+    pub quiet_variance: f64,
     /// The correlation of neighbours, corrected for what fitting takes from it.
     pub correlation: f64,
     /// The mean fourth power over the mean product of neighbouring squares: 3 for Gaussian noise,
@@ -57,25 +68,48 @@ pub struct Residuals {
 }
 
 impl Residuals {
-    pub fn new(level: Level, column: &Column, law: &Law, edges: &[usize]) -> Self {
-        let lines = dispatch!(level, simd => lines(simd, column, law, edges));
+    pub fn new(
+        level: Level,
+        column: &Column,
+        law: &Law,
+        segments: impl Iterator<Item = (Range<usize>, Moments)>,
+    ) -> Self {
+        dispatch!(level, simd => Self::with(simd, column, law, segments))
+    }
+
+    #[inline(always)]
+    fn with<S: Simd>(
+        simd: S,
+        column: &Column,
+        law: &Law,
+        segments: impl Iterator<Item = (Range<usize>, Moments)>,
+    ) -> Self {
+        let mut lines = lines(simd, law, segments);
         let count: f64 = lines.iter().map(|line| line.moments.count).sum();
-        let shared = shared_variance(&lines, column.floor);
-        let (mut sums, mut evidence) = (Sums::default(), 0.0);
-        for line in &lines {
+        let shared = shared_variance(&lines, column.resolution).max(column.resolution);
+        let quiet = (lines.iter())
+            .filter(|line| line.moments.count >= LONG && line.variance() > column.floor)
+            .fold(shared.max(column.floor), |least, line| {
+                least.min(line.variance())
+            });
+        let (mut sums, mut evidence) = (Sums::new(simd), 0.0);
+        for line in &mut lines {
             let (rows, mean) = (line.moments.count, line.level);
-            let variance = match column.family {
-                Family::Poisson => mean + TINY,
-                Family::Bernoulli => mean * (1.0 - mean) + TINY,
-                _ if line.form.own_variance => ((line.squares + law.strength * shared)
-                    / (rows + law.strength))
+            line.noise = match column.family {
+                FamilyKind::Poisson => mean + TINY,
+                FamilyKind::Bernoulli => mean * (1.0 - mean) + TINY,
+                _ if line.variance() <= column.resolution && rows > column.stuck_rows => {
+                    column.resolution
+                }
+                _ if line.form.own_variance => ((line.squares + law.prior_rows * quiet)
+                    / (rows + law.prior_rows))
                     .max(column.floor),
                 _ => shared,
             };
             evidence += if column.is_counts() {
-                line.count_likelihood / column.variance
+                count_evidence(column, line) / column.variance
             } else {
-                -0.5 * (rows * variance.ln() + line.squares / variance)
+                -0.5 * (rows * line.noise.ln() + line.squares / line.noise)
             };
             if line.form.sloped {
                 evidence -= law.slope_cost;
@@ -83,134 +117,107 @@ impl Residuals {
             if line.form.own_variance {
                 evidence -= law.own_cost;
             }
-
-            if line.squares > 0.1 * column.floor * rows {
-                sums.add(&column.values, line, variance);
+            if line.squares > column.resolution * rows {
+                sums.add(simd, &column.values, line);
             }
         }
-        evidence += (sums.gain_from_correlation() - 0.5 * (count + 1.0).ln()).max(0.0);
+        let gain = if column.is_counts() {
+            0.0
+        } else {
+            sums.gain_from_correlation()
+        };
         Self {
             lines,
             count,
             variance: if column.is_counts() {
-                (sums.squares / (sums.count + TINY)).max(1.0)
+                sums.variance().max(1.0)
             } else {
-                shared
+                shared.max(column.floor)
             },
+
+            quiet_variance: quiet,
             correlation: sums.correlation(),
-            kurtosis: sums.fourths / (sums.paired_squares + TINY),
-            evidence,
+            kurtosis: sums.kurtosis(),
+            evidence: evidence + (gain - 0.5 * (count + 1.0).ln()).max(0.0),
         }
+    }
+
+    /// The share of AR(1) values that count as independent for a mean, (1 − φ)/(1 + φ).
+    pub fn independence(&self) -> f64 {
+        if self.correlation.powi(2) * self.count < 2.0 {
+            return 1.0;
+        }
+        (1.0 - self.correlation) / (1.0 + self.correlation)
     }
 }
 
+/// The log likelihood of counts about a line, up to terms that no cut changes.
+fn count_evidence(column: &Column, line: &Line) -> f64 {
+    let binary = column.family == FamilyKind::Bernoulli;
+    let term = |count: f64, mean: f64| {
+        let successes = count * mean.max(0.02 * line.level + TINY).ln();
+        let failures = || (1.0 - count) * (1.0 - mean).max(0.02 * (1.0 - line.level) + TINY).ln();
+        if binary {
+            successes + failures()
+        } else {
+            successes
+        }
+    };
+    if !line.form.sloped {
+        return line.moments.count * term(line.level, line.level);
+    }
+    let seen = line
+        .rows
+        .clone()
+        .filter(|&row| !column.values[row].is_nan());
+    seen.map(|row| term(column.values[row], line.at(row as f64)))
+        .sum()
+}
+
 #[inline(always)]
-fn lines<S: Simd>(simd: S, column: &Column, law: &Law, edges: &[usize]) -> Vec<Line> {
-    let mut lines = Vec::with_capacity(edges.len());
-    for pair in edges.windows(2) {
-        let moments = Moments::of(simd, &column.values, pair[0]..pair[1]);
+fn lines<S: Simd>(
+    simd: S,
+    law: &Law,
+    segments: impl Iterator<Item = (Range<usize>, Moments)>,
+) -> Vec<Line> {
+    let mut lines = Vec::with_capacity(segments.size_hint().0);
+    for (rows, moments) in segments {
         let (form, lanes) = (law.best_form(simd, &moments), moments.splat(simd));
         lines.push(Line {
-            rows: pair[0]..pair[1],
+            rows,
             moments,
             form,
-            level: if law.family == Family::Variance {
+            level: if law.family == FamilyKind::Variance {
                 0.0
             } else {
                 moments.mean_y
             },
             slope: if form.sloped { moments.slope() } else { 0.0 },
             squares: squares(law.family, &lanes, form.sloped)[0],
-            count_likelihood: match column.is_counts() {
-                true => count_likelihood(law.family, &lanes, form.sloped)[0],
-                false => 0.0,
-            },
+            noise: 0.0,
         });
     }
     lines
 }
 
-/// The variance pooled over the segments that share it. If those hold few of the values, it starts
-/// again from the variance of a typical noisy row.
-fn shared_variance(lines: &[Line], floor: f64) -> f64 {
-    let sharing = || lines.iter().filter(|line| !line.form.own_variance);
-    let freedom: f64 = sharing().map(Line::freedom).sum();
-    if 4.0 * freedom >= lines.iter().map(Line::freedom).sum() {
-        return (sharing().map(|line| line.squares).sum::<f64>() / (freedom + TINY)).max(floor);
-    }
+/// The variance pooled over the noisy segments that share it. If those hold few of the values, it
+/// starts again from the variance of a typical row.
+fn shared_variance(lines: &[Line], resolution: f64) -> f64 {
     let mut noisy: Vec<_> = lines
         .iter()
-        .filter(|line| line.variance() > floor)
+        .filter(|line| line.variance() > resolution)
         .collect();
+    let total: f64 = noisy.iter().map(|line| line.freedom()).sum();
+    let sharing = || noisy.iter().filter(|line| !line.form.own_variance);
+    let freedom: f64 = sharing().map(|line| line.freedom()).sum();
+    if 4.0 * freedom >= total {
+        return sharing().map(|line| line.squares).sum::<f64>() / (freedom + TINY);
+    }
     noisy.sort_by(|a, b| a.variance().total_cmp(&b.variance()));
-    let mut rest = 0.5 * noisy.iter().map(|line| line.freedom()).sum::<f64>();
+    let mut rest = 0.5 * total;
     let middle = noisy.iter().find(|line| {
         rest -= line.freedom();
         rest <= 0.0
     });
-    middle.map_or(floor, |line| line.variance())
-}
-
-/// Sums over standardized residuals.
-#[derive(Default)]
-struct Sums {
-    count: f64,
-    freedom: f64,
-    squares: f64,
-    fourths: f64,
-    /// Of each square with the one before.
-    paired_squares: f64,
-    /// Of squared moves between neighbours in one segment, and their number.
-    moves: f64,
-    pairs: f64,
-    /// Of squared moves from one segment to the next.
-    jumps: f64,
-    last: f64,
-}
-
-impl Sums {
-    fn add(&mut self, values: &[f64], line: &Line, variance: f64) {
-        let scale = variance.sqrt().recip();
-        let mut residuals = (line.rows.clone())
-            .map(|row| (values[row] - line.at(row as i64 as f64)) * scale)
-            .filter(|residual| !residual.is_nan());
-        let Some(mut last) = residuals.next() else {
-            return;
-        };
-        self.jumps += (last - self.last).powi(2);
-        let (mut fourths, mut paired_squares, mut moves) = (last.powi(4), 0.0, 0.0);
-        for residual in residuals {
-            fourths += residual.powi(4);
-            paired_squares += (residual * last).powi(2);
-            moves += (residual - last).powi(2);
-            last = residual;
-        }
-        self.count += line.moments.count;
-        self.freedom += line.freedom();
-        self.squares += line.squares / variance;
-        self.fourths += fourths;
-        self.paired_squares += paired_squares;
-        self.moves += moves;
-        self.pairs += line.moments.count - 1.0;
-        self.last = last;
-    }
-
-    /// What AR(1) noise adds to the log likelihood, over white noise.
-    fn gain_from_correlation(&self) -> f64 {
-        let moves = self.moves + self.jumps + self.last * self.last;
-        let correlation = (1.0 - 0.5 * moves / (self.squares + TINY)).max(0.0);
-        -0.5 * self.count * (1.0 - correlation * correlation).max(TINY).ln()
-    }
-
-    /// Von Neumann's ratio, within segments. Each cut was placed to lower the squares, which uses
-    /// up one more value, and correlated values are used up faster.
-    fn correlation(&self) -> f64 {
-        if self.freedom < 1.0 {
-            return 0.0;
-        }
-        let kept = 0.5 * (self.moves / self.pairs) / (self.squares / self.freedom);
-        let cuts = self.count - self.pairs - 1.0;
-        let used = cuts + 2.0 * (1.0 - kept).max(0.0) * (self.count - self.freedom + cuts);
-        (1.0 - kept * self.count / (self.count + used)).clamp(0.0, 0.999)
-    }
+    middle.map_or(0.0, |line| line.variance())
 }

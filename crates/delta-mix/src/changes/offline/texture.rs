@@ -33,11 +33,12 @@ pub fn typical_move(values: &[f64]) -> f64 {
     if moves.len() < SAMPLE / 64 {
         moves = (0..pairs).filter_map(half_move).collect();
     }
-    // The lower median, so that a step and a far larger spike give the step.
-    moves.sort_unstable_by(f64::total_cmp);
-    moves
-        .get(moves.len() / 4)
-        .map_or(0.0, |half| (2.0 * half).min(f64::MAX))
+    if moves.is_empty() {
+        return 0.0;
+    }
+    // The lower quartile, so that a step and a far larger spike give the step.
+    let quartile = moves.len() / 4;
+    (2.0 * *moves.select_nth_unstable_by(quartile, f64::total_cmp).1).min(f64::MAX)
 }
 
 /// The second difference about row `t + 1`, in units where white noise keeps its variance.
@@ -52,9 +53,40 @@ pub fn white_variance(values: &[f64]) -> f64 {
         .map(|t| bend(values, t).abs())
         .filter(|&size| size > 1e-6)
         .collect();
+    if sizes.len() < SAMPLE / 8 && values.len() > SAMPLE {
+        sizes = (0..values.len() - 2)
+            .map(|t| bend(values, t).abs())
+            .filter(|&size| size > 1e-6)
+            .collect();
+    }
     let limit = 3.5 * median(&mut sizes) / NORMAL_MEDIAN;
     sizes.retain(|&size| size <= limit);
     sizes.iter().map(|size| size * size).sum::<f64>() / sizes.len().max(1) as f64
+}
+
+/// The width of what is only rounding, for values in units of their typical move.
+pub fn resolution(values: &[f64]) -> f64 {
+    let mut sizes: Vec<_> = sample(values.len())
+        .step_by(16)
+        .map(|t| values[t].abs())
+        .collect();
+    let of_floats = (16.0 * f64::EPSILON * median(&mut sizes)).max(1e-5);
+    // A trend written with few digits moves by two amounts, one last digit apart.
+    let moves = sample(values.len().saturating_sub(1)).map(|t| values[t + 1] - values[t]);
+    let (low, high) = moves.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), d| {
+        (low.min(d), high.max(d))
+    });
+    let digit = high - low;
+    let two_moves = || {
+        values
+            .windows(2)
+            .map(|pair| pair[1] - pair[0])
+            .all(|d| (d - low).abs().min((d - high).abs()) < of_floats)
+    };
+    if low * high > 0.0 && digit < 1.001 * low.abs().min(high.abs()) && two_moves() {
+        return of_floats.max(0.5 * digit);
+    }
+    of_floats
 }
 
 /// How often a series repeats itself. Rounded values and sparse counts do so by chance.
@@ -88,7 +120,7 @@ impl Ties {
     }
 }
 
-/// Values that are `lowest` plus whole multiples of `step`, with many at `lowest`.
+/// Values that are `lowest` plus whole multiples of `step`, and keep coming back to `lowest`.
 #[derive(Clone, Copy, Debug)]
 pub struct SparseCounts {
     pub lowest: f64,
@@ -104,7 +136,11 @@ impl SparseCounts {
         let step = rises().fold(f64::INFINITY, f64::min);
         let binary = rises().all(|rise| rise < 1.001 * step);
         let whole = |count: f64| count > 1e9 || (count - count.round()).abs() < 1e-3;
-        let sparse = 4 * rises().count() <= 3 * values.len();
+        let returns = values
+            .windows(2)
+            .filter(|pair| pair[0] > lowest && pair[1] == lowest)
+            .count();
+        let sparse = returns >= 3 && 4 * rises().count() <= 3 * values.len();
         (step.is_normal() && (binary || sparse && rises().all(|rise| whole(rise / step))))
             .then_some(Self {
                 lowest,
