@@ -58,6 +58,9 @@ pub enum Error {
         /// What that takes.
         needs: &'static str,
     },
+    /// A family with something left to be learned cannot generate data.
+    #[error("to generate a stream, the family needs all of its parameters")]
+    IncompleteFamily,
     /// A search did not reach its accuracy.
     #[error("{0}")]
     Numeric(#[from] NumericError),

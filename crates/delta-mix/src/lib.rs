@@ -1,12 +1,15 @@
 #![doc = include_str!("../README.md")]
 
+pub mod analysis;
 mod bank;
 pub mod changes;
 mod engine;
 mod error;
 pub mod family;
 mod filter;
+pub mod fit;
 mod settings;
+pub mod simulate;
 
 pub use bank::Bank;
 pub use error::Error;

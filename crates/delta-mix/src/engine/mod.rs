@@ -1,5 +1,6 @@
 //! One step of a filter, written once for every filter, family and arrangement of vector lanes.
 
+mod block;
 mod lanes;
 mod layout;
 mod merge;
@@ -10,6 +11,7 @@ mod step;
 use crm_traits::family::{ConjugateFamily, Memory, Real};
 use num_traits::AsPrimitive;
 
+pub(crate) use block::BLOCK;
 pub(crate) use layout::{FourStreams, Layout, OneStream, with_simd};
 pub(crate) use rules::Rules;
 pub(crate) use state::{Chunk, Slot, Stream, fieldwise};

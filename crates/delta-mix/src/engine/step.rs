@@ -6,13 +6,13 @@ use super::layout::Fold;
 use super::{Chunk, Layout, Method, Model, Slot, Stream, fieldwise, merge, one_change};
 
 /// Weights below this become 0, which keeps subnormal floats out of the arithmetic.
-pub(super) const LEAST_WEIGHT: f64 = 1e-100;
+const LEAST_WEIGHT: f64 = 1e-100;
 /// Values are cut off here, so that the difference of two is finite.
-pub(super) const LARGEST_VALUE: f64 = 1e307;
+const LARGEST_VALUE: f64 = 1e307;
 /// The exponent of a node that has no weight.
 const NO_EXPONENT: f64 = -f64::MAX;
 /// Learning stops slowing down after this many values, so that a stream can still drift.
-const MAX_AGE: f64 = 1e6;
+pub(super) const MAX_AGE: f64 = 1e6;
 /// The change rate forgets at this multiple of 1/age. A plain average would never forget the
 /// guesses that it made while the hazard was still wrong.
 const HAZARD_PACE: f64 = 3.0;
@@ -64,7 +64,7 @@ impl<R: Real> Observation<R> {
 
 /// exp(`exponent` − `greatest`), or next to nothing.
 #[inline(always)]
-pub(super) fn relative<R: Real>(exponent: R, greatest: R) -> R {
+fn relative<R: Real>(exponent: R, greatest: R) -> R {
     (exponent - greatest).at_least(-700.0).exp()
 }
 

@@ -81,7 +81,7 @@ impl<F: ConjugateFamily> Filter<F> {
     /// The nodes that will predict the next value, with their weights.
     fn next_nodes(&self) -> Vec<(f64, Node<f64>)> {
         let (family, hazard) = (&self.model.family, self.hazard());
-        let prior = family.prior(&self.stream.memory);
+        let prior = self.prior_node();
         let mut parts: Vec<_> = (self.slots())
             .map(|slot| {
                 (

@@ -14,7 +14,7 @@ pub use readout::NodeSummary;
 pub(crate) use readout::weighted_mean;
 
 use crate::Error;
-use crate::engine::{Chunk, Method, Model, OneStream, Rules, Slot, Stream, with_simd};
+use crate::engine::{BLOCK, Chunk, Method, Model, OneStream, Rules, Slot, Stream, with_simd};
 use crate::family::AnyFamily;
 
 /// The number of nodes of an adaptive filter, unless it is given.
@@ -211,6 +211,9 @@ impl<F: ConjugateFamily> Filter<F> {
     /// Steps through `values`, and writes the estimate after each to `estimates`: NaN while there
     /// is none. Returns the sum of the log predictive densities, which is the log likelihood.
     ///
+    /// A fixed filter that learns nothing is several times faster here than step by step. Its
+    /// results then differ by rounding.
+    ///
     /// # Errors
     /// If the slices differ in length, or as [`step`](Self::step). A bad value is found before any
     /// step is taken.
@@ -222,12 +225,32 @@ impl<F: ConjugateFamily> Filter<F> {
         crate::check_length("estimates", estimates.len(), values.len())?;
         self.model.check_all(values)?;
         let mut ln_likelihood = 0.0;
-        for (&value, estimate) in values.iter().zip(estimates) {
-            self.step(value)?;
-            *estimate = self.estimate().unwrap_or(f64::NAN);
-            ln_likelihood += self.ln_predictive().unwrap_or(0.0);
+        let mut block = [0.0; BLOCK];
+        for (values, estimates) in values.chunks(BLOCK).zip(estimates.chunks_mut(BLOCK)) {
+            let block = &mut block[..values.len()];
+            for (wide, value) in block.iter_mut().zip(values) {
+                *wide = value.as_();
+            }
+            ln_likelihood += self.run_block(block, estimates)?;
         }
         Ok(ln_likelihood)
+    }
+
+    fn run_block(&mut self, values: &[f64], estimates: &mut [f64]) -> Result<f64, Error> {
+        if let Some(sum) =
+            self.model
+                .run_rules(&mut self.stream, &mut self.chunks, values, estimates)
+        {
+            self.steps = self.steps.saturating_add(values.len() as u64);
+            return Ok(sum);
+        }
+        let mut sum = 0.0;
+        for (&value, estimate) in values.iter().zip(estimates) {
+            self.step_f64(value)?;
+            *estimate = self.estimate().unwrap_or(f64::NAN);
+            sum += self.ln_predictive().unwrap_or(0.0);
+        }
+        Ok(sum)
     }
 
     /// Makes room for one more node of the exact filter.

@@ -1,6 +1,6 @@
 //! What a filter believes after a step.
 
-use crm_traits::family::{ConjugateFamily, Moments};
+use crm_traits::family::{ConjugateFamily, Moments, Node};
 
 use super::Filter;
 use crate::engine::{Method, Slot};
@@ -114,6 +114,17 @@ impl<F: ConjugateFamily> Filter<F> {
     /// The hazard for the next step, given or learned.
     pub fn hazard(&self) -> f64 {
         self.model.hazard(&self.stream)
+    }
+
+    /// The prior mean and variance of the tracked quantity in the next segment, given or learned.
+    /// `None` when the estimate is.
+    pub fn prior(&self) -> Option<Moments<f64>> {
+        self.is_informed()
+            .then(|| self.model.family.estimate(self.prior_node()))
+    }
+
+    pub(crate) fn prior_node(&self) -> Node<f64> {
+        self.model.family.prior(&self.stream.memory)
     }
 
     /// The number of steps so far, missing values included.
