@@ -20,6 +20,8 @@ use crate::Error;
 
 /// A learned hazard starts as if one change had been seen in this many steps.
 const FIRST_SEGMENT: f64 = 50.0;
+/// It may rise by this much a step, so that it is not blamed for a prior that is still wrong.
+const HAZARD_RAMP: f64 = 5e-4;
 /// Above this, a learned hazard would explain noise as change.
 const MAX_LEARNED_HAZARD: f64 = 0.5;
 
@@ -46,7 +48,11 @@ impl<F: ConjugateFamily> Model<F> {
     pub fn hazard<R: Real>(&self, stream: &Stream<R>) -> R {
         match self.hazard {
             Some(hazard) => stream.change_rate.constant(hazard),
-            None => (stream.change_rate + one_change(&stream.memory)).at_most(MAX_LEARNED_HAZARD),
+            None => {
+                let limit = (stream.memory.age * HAZARD_RAMP + FIRST_SEGMENT.recip())
+                    .at_most(MAX_LEARNED_HAZARD);
+                (stream.change_rate + one_change(&stream.memory)).min(limit)
+            }
         }
     }
 

@@ -16,6 +16,9 @@ pub(super) const MAX_AGE: f64 = 1e6;
 /// The change rate forgets at this multiple of 1/age. A plain average would never forget the
 /// guesses that it made while the hazard was still wrong.
 const HAZARD_PACE: f64 = 3.0;
+/// It also forgets within about this many changes. A hazard that is far too high hides the evidence
+/// against it, and needs that many more rounds of EM to come down.
+const HAZARD_WINDOW: f64 = 40.0;
 
 /// A value for each stream.
 #[derive(Clone, Copy)]
@@ -146,7 +149,9 @@ impl<F: ConjugateFamily> Model<F> {
             run_length = Real::select(unseen, so_far.mul_add(one - hazard, one), one);
             hazard = Real::select(unseen, one, hazard);
         }
-        let forgetting = one_change(&stream.memory) * value.presence * HAZARD_PACE;
+        let forgetting = (one_change(&stream.memory) * HAZARD_PACE
+            + stream.change_rate * HAZARD_WINDOW.recip())
+            * value.presence;
         let (kept, decay) = (one - hazard, one - forgetting);
         let mut fresh = Slot {
             weight: hazard,

@@ -135,7 +135,7 @@ impl ConjugateFamily for Bernoulli {
 
     #[inline(always)]
     fn learn<R: Real>(&self, memory: Memory<R>, [spread, ..]: [R; 3], x: R) -> Memory<R> {
-        let pace = pace(memory.age);
+        let pace = pace(&memory);
         Memory {
             mean: memory.mean.approach(x - 0.5, pace * 0.5),
             spread: memory.spread.approach(spread, pace),

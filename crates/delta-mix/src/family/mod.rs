@@ -83,11 +83,11 @@ pub use mean::Mean;
 pub use poisson::Poisson;
 pub use variance::Variance;
 
-/// The step size of online EM for the value numbered `age`. It is about 3/`age`: a plain average
+/// The step size of online EM for the latest value: about 3/age + hazard/100. A plain average
 /// would never forget the guesses that it made while the prior was still wrong.
 #[inline(always)]
-fn pace<R: Real>(age: R) -> R {
-    age.constant(3.0) / (age + 6.0)
+fn pace<R: Real>(memory: &Memory<R>) -> R {
+    (memory.changes * 0.01 + 3.0) / (memory.age + 6.0)
 }
 
 /// A learned prior's least spread, relative to its family's natural unit: wide until several

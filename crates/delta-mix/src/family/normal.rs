@@ -124,7 +124,7 @@ impl Normal {
         misfit: f64,
         x: R,
     ) -> Memory<R> {
-        let (pace, noise_variance) = (pace(old.age), self.noise_variance(&old));
+        let (pace, noise_variance) = (pace(&old), self.noise_variance(&old));
         let total = old.spread + noise_variance;
         let (gap, step) = (x - old.mean, (x - old.last).square());
         let reach = (total * 25.0).sqrt();
@@ -142,7 +142,11 @@ impl Normal {
         if self.noise.is_some() {
             return new;
         }
-        let variance = old.noise_variance * (noise_ratio - 1.0).mul_add(pace, x.constant(1.0));
+        // At first the nodes are no better than the noise that shaped them, so steps count more.
+        let by_steps = (step * 0.5).min(old.noise_variance * 8.0);
+        let target =
+            (old.noise_variance * noise_ratio).blend(by_steps, (pace * 6.0).at_most(1.0).square());
+        let variance = old.noise_variance.blend(target, pace);
         let zero = x.constant(0.0);
         new.noise_variance = R::select(
             variance.is_above(2.0 * TINY),

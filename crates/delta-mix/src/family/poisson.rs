@@ -199,7 +199,7 @@ impl ConjugateFamily for Poisson {
 
     #[inline(always)]
     fn learn<R: Real>(&self, memory: Memory<R>, [spread, ..]: [R; 3], x: R) -> Memory<R> {
-        let pace = pace(memory.age);
+        let pace = pace(&memory);
         // A wild count pulls no harder than one at ten times the mean.
         let mean = memory
             .mean

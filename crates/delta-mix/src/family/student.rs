@@ -168,9 +168,7 @@ pub(super) fn lesson<R: Real>(prior: Node<R>, node: Node<R>) -> (R, R) {
 #[inline(always)]
 pub(super) fn learn<R: Real>(memory: &mut Memory<R>, ratio: R, squared: R) -> R {
     let gap = squared - MAX_DISPERSION - memory.dispersion;
-    memory.dispersion = gap
-        .mul_add(pace(memory.age), memory.dispersion)
-        .at_most(0.0);
+    memory.dispersion = gap.mul_add(pace(memory), memory.dispersion).at_most(0.0);
     // Close to 1/ratio near 1, and bounded on both sides.
     (-ratio + 3.0) / (ratio + 1.0)
 }
