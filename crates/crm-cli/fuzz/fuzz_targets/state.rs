@@ -3,6 +3,10 @@
 
 use crm_cli_fuzz::state;
 use delta_mix::Filter;
+use watch::Watch;
+
+#[path = "../../src/series/changes/watch.rs"]
+mod watch;
 
 const VALUES: [f64; 5] = [1.0, 0.0, f64::NAN, 7.0, 1.0];
 
@@ -14,6 +18,14 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Ok(contents) = state::decode([head.as_bytes(), data, b"}"].concat().as_slice()) else {
         return;
     };
+    for (_, mut watch) in contents.streams::<Watch>().unwrap_or_default() {
+        for value in VALUES.repeat(4) {
+            if let Ok(Some(change)) = watch.step(Some("t"), value) {
+                assert!(!change.probability.is_nan());
+                watch.time_of(change.index);
+            }
+        }
+    }
     for (_, mut filter) in contents.streams::<Filter>().unwrap_or_default() {
         for value in VALUES {
             if filter.step(value).is_ok() {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 
 use super::select::Selection;
 use crate::failure::Usage;
@@ -96,6 +96,12 @@ impl Input {
     #[inline]
     pub fn stream(&self) -> Result<Cow<'_, str>> {
         self.columns.by.map_or(Ok("".into()), |i| self.table.key(i))
+    }
+
+    /// The error for a first value that the family cannot produce.
+    pub fn value_error(&self, allowed: &str) -> Error {
+        self.table
+            .cell_error(self.columns.values[0], format_args!("is not {allowed}"))
     }
 
     /// The name of the `nth` column of values.

@@ -5,6 +5,8 @@ mod input;
 mod labels;
 mod model;
 mod picture;
+mod rates;
+mod run;
 mod select;
 mod state;
 mod streams;
@@ -16,6 +18,8 @@ pub enum Command {
     Track(Box<track::Track>),
     /// Find where a series changed
     Changes(Box<changes::Changes>),
+    /// Find the best fixed learning rates for a level that jumps
+    Rates(rates::Rates),
 }
 
 impl Command {
@@ -23,6 +27,7 @@ impl Command {
         match self {
             Self::Track(command) => command.run(),
             Self::Changes(command) => command.run(),
+            Self::Rates(command) => command.run(),
         }
     }
 }

@@ -12,9 +12,8 @@ pub struct ModelFlags {
     /// The filter: fixed is the published one, and exact slows down as segments grow
     #[arg(long, default_value_t, value_parser = filter_names())]
     filter: FilterKind,
-    /// What the values are and what changes: level and noise, level, noise, a chance, or a count
-    #[arg(long, default_value_t, value_parser = family_names())]
-    family: FamilyKind,
+    #[command(flatten)]
+    family: FamilyFlag,
     /// The number of delta rules [default: 4]
     #[arg(long, allow_hyphen_values = true, value_parser = count::within(1..=MAX_NODES as u64))]
     nodes: Option<u64>,
@@ -51,6 +50,14 @@ pub struct ModelFlags {
     prior_sd: Option<f64>,
 }
 
+#[derive(Debug, clap::Args)]
+pub struct FamilyFlag {
+    /// What changes: level and noise (gaussian), level (mean), noise (variance), the chance of
+    /// a 1 (bernoulli), or the expected count (poisson)
+    #[arg(long, default_value_t, value_parser = family_names())]
+    pub family: FamilyKind,
+}
+
 fn filter_names() -> impl TypedValueParser<Value = FilterKind> {
     let names = FilterKind::ALL.iter().map(|kind| kind.name());
     PossibleValuesParser::new(names).try_map(|name| name.parse())
@@ -65,7 +72,7 @@ impl ModelFlags {
     pub fn settings(&self) -> Settings {
         Settings {
             filter: self.filter,
-            family: self.family,
+            family: self.family.family,
             nodes: self.nodes.map(|nodes| nodes as usize),
             rates: self.rates.clone(),
             start: self.start,

@@ -3,5 +3,7 @@
 mod changes;
 mod columns;
 mod harness;
+mod online;
+mod rates;
 mod state;
 mod track;

@@ -39,6 +39,8 @@ fn several_runs_give_the_output_of_one() {
         "track --filter fixed --family mean",
         "track --filter exact --family poisson",
         "track --family variance --hazard 0.1",
+        "changes --online",
+        "changes --online --family poisson --sensitivity 2",
     ] {
         assert_resumes(command, &table(&counts, 0), &parts);
     }
@@ -51,7 +53,9 @@ fn every_stream_resumes() {
         interleaved(&a[..46], &b[..46], 0),
         interleaved(&a[46..], &b[46..], 46),
     ];
-    assert_resumes("track --by sensor", &interleaved(&a, &b, 0), &parts);
+    for command in ["track --by sensor", "changes --online --by sensor"] {
+        assert_resumes(command, &interleaved(&a, &b, 0), &parts);
+    }
 }
 
 fn folder_with_state() -> (Folder, String) {
@@ -73,6 +77,7 @@ fn other_settings_are_refused_by_name() {
         ("track in.csv --hazard 0.02", "--hazard 0.02"),
         ("track in.csv --hazard 0.01 --family mean", "--family mean"),
         ("track in.csv --hazard 0.01 --by t", "--by"),
+        ("changes in.csv --online", "made by `crm track`"),
         ("track other.csv --hazard 0.01", "depth"),
     ] {
         folder.assert_fails(

@@ -1,20 +1,24 @@
 //! `crm changes`.
 
 mod offline;
+mod online;
 mod report;
+mod watch;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
-use delta_mix::FamilyKind;
-use delta_mix::changes::{Detector, Family};
+use delta_mix::changes::Detector;
 
 use super::input::InputFlags;
-use super::model::ModelFlags;
+use super::model::FamilyFlag;
 use crate::plot::PlotFlag;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   crm changes nile.csv --plot nile.svg
-  crm changes server.csv --column load,errors --json")]
+  crm changes server.csv --column load,errors --json
+  tail -f latency.log | crm changes - --online")]
 pub struct Changes {
     /// Above 1 finds more changes, and more false ones; below 1, fewer
     #[arg(
@@ -24,6 +28,14 @@ pub struct Changes {
         allow_hyphen_values = true
     )]
     sensitivity: f64,
+    #[command(flatten)]
+    family: FamilyFlag,
+    /// Print each change as a line of JSON as soon as it is sure
+    #[arg(long)]
+    online: bool,
+    /// With --online: go on from this file if it exists, and save to it at the end
+    #[arg(long, value_name = "FILE", requires = "online")]
+    state: Option<PathBuf>,
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
@@ -31,23 +43,18 @@ pub struct Changes {
     plot: PlotFlag,
     #[command(flatten)]
     input: InputFlags,
-    #[command(flatten)]
-    model: ModelFlags,
 }
 
 impl Changes {
     pub fn run(self) -> Result<()> {
-        let family = match self.model.settings().family {
-            FamilyKind::Gaussian => Family::Gaussian,
-            FamilyKind::Mean => Family::Mean,
-            FamilyKind::Variance => Family::Variance,
-            FamilyKind::Bernoulli => Family::Bernoulli,
-            FamilyKind::Poisson => Family::Poisson,
-        };
-        let detector = Detector::new()
-            .with_family(family)
-            .with_sensitivity(self.sensitivity)?;
-        let plot = self.plot.file(&self.input.paths_with(None))?;
+        let plot = self
+            .plot
+            .file(&self.input.paths_with(self.state.as_deref()))?;
+        if self.online {
+            return online::run(&self, plot);
+        }
+        let detector = Detector::new().with_family(self.family.family);
+        let detector = detector.with_sensitivity(self.sensitivity)?;
         offline::run(self.input.open()?, detector, self.json, plot)
     }
 }

@@ -14,7 +14,7 @@ use self::picture::Pictures;
 use self::rows::{Batch, Layout, Step};
 use super::input::{Input, InputFlags};
 use super::model::{self, ModelFlags};
-use super::state::StateFile;
+use super::run::Run;
 use super::streams::Streams;
 use crate::output;
 use crate::plot::PlotFlag;
@@ -50,17 +50,16 @@ impl Track {
         let plot = self
             .plot
             .file(&self.input.paths_with(self.state.as_deref()))?;
+        // A state file must not tell the default from the same number typed out.
         let settings = Settings {
             nodes: settings.nodes.filter(|&nodes| nodes != DEFAULT_NODES),
             ..settings
         };
-        let open = |path| StateFile::open(path, &self.input, "track", &settings);
-        let (mut state, resumed) = self.state.as_deref().map(open).transpose()?.unzip();
-        let mut streams = Streams::new(resumed.unwrap_or_default());
-        let mut input = self.input.open_live()?;
-        if let Some(state) = &mut state {
-            state.check_column(&input)?;
-        }
+        let Run {
+            mut input,
+            mut streams,
+            state,
+        } = Run::start(&self.input, self.state.as_deref(), "track", &settings)?;
 
         let layout = Layout {
             is_json: self.json,
@@ -130,12 +129,7 @@ fn filter_rows(
 
 fn locate(input: &Input, error: Error) -> anyhow::Error {
     match error {
-        Error::Value { expected, .. } => {
-            let column = input.columns.values[0];
-            input
-                .table
-                .cell_error(column, format_args!("is not {expected}"))
-        }
+        Error::Value { expected, .. } => input.value_error(expected),
         other => input.table.row_error(other),
     }
 }
