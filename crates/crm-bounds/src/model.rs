@@ -140,6 +140,7 @@ impl ErrorModel {
                 ));
             }
         };
+        let nested = nested.tabulated()?;
         let poisson = Arc::new(Pulled {
             likelihood: Arc::new(Poisson),
             mappings,

@@ -84,18 +84,43 @@ impl Prior {
     /// # Errors
     /// If N is past 2⁵³, or unless 1e-300 ≤ `tolerance` < 1.
     pub fn plan(&self, observations: u64, tolerance: f64) -> Result<Plan, Error> {
+        self.plan_among(self.methods(), observations, tolerance)
+    }
+
+    /// [`Plan::recommended`], without the work on options whose number of atoms is random.
+    ///
+    /// # Errors
+    /// As for [`Prior::plan`] and [`Plan::recommended`].
+    pub fn recommend(&self, observations: u64, tolerance: f64) -> Result<Choice, Error> {
+        let is_fixed = |&method: &Method| {
+            self.build(method)
+                .map_or(true, |built| built.has_fixed_count())
+        };
+        self.plan_among(self.methods().filter(is_fixed), observations, tolerance)?
+            .recommended()
+            .cloned()
+    }
+
+    /// The methods that a plan lists: all but the sticks, unless the prior is normalised.
+    pub fn methods(&self) -> impl Iterator<Item = Method> {
+        Method::ALL
+            .into_iter()
+            .filter(|&method| method != Method::StickBreaking || self.likelihood().is_none())
+    }
+
+    fn plan_among(
+        &self,
+        methods: impl Iterator<Item = Method>,
+        observations: u64,
+        tolerance: f64,
+    ) -> Result<Plan, Error> {
         check_count("observations", observations)?;
         search::check_tolerance(tolerance)?;
-        // Sticks are no option at all for a measure that is not normalised.
-        let methods = Method::ALL
-            .into_iter()
-            .filter(|&method| method != Method::StickBreaking || self.likelihood().is_none());
-        let mut options: Vec<_> = methods
-            .map(|method| PlanOption {
-                method,
-                outcome: self.choose(method, observations, tolerance),
-            })
-            .collect();
+        let option = |method| PlanOption {
+            method,
+            outcome: self.choose(method, observations, tolerance),
+        };
+        let mut options: Vec<_> = methods.map(option).collect();
         let cost = |option: &PlanOption| {
             option
                 .outcome

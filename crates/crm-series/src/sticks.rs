@@ -52,7 +52,7 @@ impl StickBreaking {
             ln_taken.copy_from_slice(shrinks);
             return dispatch!(Level::new(), simd => {
                 map_in_place(simd, ln_taken, #[inline(always)] |shrink: f64x8<_>| -exp_m1(-shrink));
-                map_in_place(simd, ln_taken, ln_normal::<_, f64x8<_>>);
+                map_in_place(simd, ln_taken, #[inline(always)] |x: f64x8<_>| ln_normal(x));
             });
         }
         ln_taken.fill(1.0 - d);
@@ -66,7 +66,7 @@ impl StickBreaking {
         }
         dispatch!(Level::new(), simd => {
             map_in_place(simd, ln_taken, #[inline(always)] |ln_odds: f64x8<_>| -ln_1p_exp(ln_odds));
-            map_in_place(simd, shrinks, ln_1p_exp::<_, f64x8<_>>);
+            map_in_place(simd, shrinks, #[inline(always)] |x: f64x8<_>| ln_1p_exp(x));
         });
     }
 }

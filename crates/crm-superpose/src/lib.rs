@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod choices;
 mod decoupled;
 mod power_law;
 mod rounds;
 mod size_biased;
 
+pub use choices::choices;
 pub use crm_core::{self, Approximation, Draw, Error, Sampler};
 pub use decoupled::DecoupledBondesson;
 pub use power_law::PowerLaw;

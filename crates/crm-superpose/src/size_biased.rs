@@ -91,35 +91,54 @@ impl Approximation for SizeBiased {
 
     fn terms(&self, level: u64) -> Result<Arc<dyn Terms>, Error> {
         // Level 0 draws nothing, and has no law of its own.
-        let usage = Usage::new(&self.likelihood, (level.max(1) as f64).ln());
-        let support = self.process.support();
-        let used = self.process.cumulative(
-            |weight| usage.ln_value(weight),
-            &[support.coordinate(usage.edge())],
-            1e-13,
-        )?;
-        Ok(Arc::new(UsedAtoms {
-            count: rand_distr::Poisson::new(used.ln_total().exp()).ok(),
-            weight: WeightLaw::from_cumulative(&used, support)?,
-            likelihood: self.likelihood.clone(),
-        }))
+        let ln_level = (level.max(1) as f64).ln();
+        Ok(Arc::new(UsedAtoms::new(
+            &self.process,
+            self.likelihood.clone(),
+            ln_level,
+        )?))
     }
 }
 
 /// The atoms that K observations use: a Poisson process with intensity (1 − π^K) ν.
 #[derive(Debug)]
-struct UsedAtoms {
+pub(crate) struct UsedAtoms {
     /// `None` if the mean underflows.
     count: Option<rand_distr::Poisson<f64>>,
-    weight: WeightLaw,
+    pub weight: WeightLaw,
     likelihood: Arc<dyn Likelihood>,
+}
+
+impl UsedAtoms {
+    pub fn new(
+        process: &Process,
+        likelihood: Arc<dyn Likelihood>,
+        ln_level: f64,
+    ) -> Result<Self, Error> {
+        let (usage, support) = (Usage::new(&likelihood, ln_level), process.support());
+        let used = process.cumulative(
+            |weight| usage.ln_value(weight),
+            &[support.coordinate(usage.edge())],
+            1e-13,
+        )?;
+        let count = rand_distr::Poisson::new(used.ln_total().exp()).ok();
+        Ok(Self {
+            count,
+            weight: WeightLaw::from_cumulative(&used, support)?,
+            likelihood,
+        })
+    }
+
+    pub fn count(&self, rng: &mut Lanes) -> usize {
+        self.count.map_or(0, |law| rng.sample(law) as usize)
+    }
 }
 
 impl Terms for UsedAtoms {
     /// Rounds are independent, so those up to `from` are drawn again and dropped.
     fn append(&self, rng: &mut Lanes, from: u64, to: u64, atoms: &mut Atoms) {
         let (level, ln_level) = (to as f64, (to as f64).ln());
-        let mut left = self.count.map_or(0, |law| rng.sample(law) as usize);
+        let mut left = self.count(rng);
         while left > 0 {
             let count = left.min(BLOCK);
             let (mut ln_weights, mut ln_uses, mut shares) =

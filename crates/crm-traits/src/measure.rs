@@ -74,6 +74,11 @@ pub trait ClosedForms {
         None
     }
 
+    /// ln ψ′(t) = ln ∫ θ e^(−tθ) ν(dθ), from ln t.
+    fn ln_laplace_slope(&self, _ln_t: f64) -> Option<f64> {
+        None
+    }
+
     /// The expected total mass ∫ θ ν(dθ), which may be infinite.
     fn mean_mass(&self) -> Option<f64> {
         None

@@ -56,6 +56,16 @@ impl Nested {
         }
     }
 
+    /// The same, set up for very many evaluations.
+    pub fn tabulated(self) -> Result<Self, NumericError> {
+        Ok(match self {
+            Self::Series(Series::Below(envelope)) => {
+                Self::Series(Series::Below(Box::new(envelope.tabulated(f64::INFINITY)?)))
+            }
+            other => other,
+        })
+    }
+
     /// The decay of the removed atoms, if they are ν scaled at random.
     pub fn decay(&self) -> Option<Decay> {
         match *self {

@@ -97,21 +97,29 @@ impl BetaProcess {
         )
     }
 
-    /// ∫ (1 − (1 − sθ)ⁿ) ν by the binomial series, where that does not cancel.
-    fn ln_features_by_moments(&self, ln_n: f64, ln_scale: f64) -> Option<f64> {
+    /// ln ∫ (1 − (1 − sθ)ⁿ) ν, which is ln E Φ(J) for J ~ Binomial(n, s), if that sum is short.
+    fn ln_features_by_thinning(&self, ln_n: f64, ln_scale: f64) -> Option<f64> {
         let (n, scale) = (ln_n.exp(), ln_scale.exp());
-        let (mut term, mut sum) = (1.0, 1.0);
-        for j in (1..100).map(f64::from) {
-            term *= (j - n) * scale * (j - self.discount) / ((j + 1.0) * (self.concentration + j));
-            sum += term;
-            if !(term.abs() < 300.0) {
-                return None;
-            }
-            if term.abs() < 1e-16 * sum {
-                return Some(ln_n + ln_scale + (self.mass * sum).ln());
+        let is_whole = (n - n.round()).abs() < 1e-13 * n;
+        // For other n the series goes on past j = n, and needs small odds to converge.
+        if n * scale > 1000.0 || scale >= if is_whole { 1.0 - 1e-9 } else { 0.3 } {
+            return None;
+        }
+        let (n, odds) = (if is_whole { n.round() } else { n }, scale / (1.0 - scale));
+        // Chances are relative to that of J = 1 times exp(ln_unit), and Φ to the mass.
+        let (mut chance, mut ln_unit, mut features, mut gain) = (1f64, 0.0, 1.0, 1.0);
+        let (mut sum, mut j) = (1f64, 1.0);
+        while (chance * features).abs() > 1e-17 * sum {
+            chance *= odds * (n - j) / (j + 1.0);
+            gain *= (self.shape() + (j - 1.0)) / (self.concentration + j);
+            features += gain;
+            sum += chance * features;
+            j += 1.0;
+            if sum > 1e200 {
+                (chance, ln_unit, sum) = (chance / sum, ln_unit + sum.ln(), 1.0);
             }
         }
-        None
+        Some(ln_n + ln_scale + (n - 1.0) * (-scale).ln_1p() + ln_unit + (self.mass * sum).ln())
     }
 }
 
@@ -160,7 +168,7 @@ impl ClosedForms for BetaProcess {
             .flatten();
         whole
             .map(f64::ln)
-            .or_else(|| self.ln_features_by_moments(ln_n, ln_scale))
+            .or_else(|| self.ln_features_by_thinning(ln_n, ln_scale))
     }
 
     fn mean_mass(&self) -> Option<f64> {

@@ -112,6 +112,10 @@ impl ClosedForms for GammaProcess {
         (form == LikelihoodForm::Exponential).then(|| self.mass.ln() + self.ln_rate + ln_growth)
     }
 
+    fn ln_laplace_slope(&self, ln_t: f64) -> Option<f64> {
+        Some(self.mass.ln() - (1.0 - self.discount) * ln_1p_exp(ln_t - self.ln_rate))
+    }
+
     fn mean_mass(&self) -> Option<f64> {
         Some(self.mass)
     }

@@ -83,6 +83,10 @@ impl ClosedForms for StableProcess {
             .then(|| self.mass.ln() + self.discount * (ln_n + ln_scale))
     }
 
+    fn ln_laplace_slope(&self, ln_t: f64) -> Option<f64> {
+        Some((self.mass * self.discount).ln() - (1.0 - self.discount) * ln_t)
+    }
+
     fn mean_mass(&self) -> Option<f64> {
         Some(f64::INFINITY)
     }

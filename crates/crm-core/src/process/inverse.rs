@@ -124,6 +124,9 @@ impl InverseTail {
     /// # Errors
     /// If the tail mass cannot be computed.
     pub fn weight(&self, tail_mass: f64) -> Result<Weight, NumericError> {
+        if tail_mass >= self.mass0 {
+            return Ok(self.by_series(tail_mass));
+        }
         Ok(self.process.support().weight(self.coordinate(tail_mass)?))
     }
 
@@ -133,9 +136,14 @@ impl InverseTail {
     /// If the tail mass cannot be computed.
     pub fn coordinate(&self, tail_mass: f64) -> Result<f64, NumericError> {
         if tail_mass >= self.mass0 {
-            return Ok(self.by_series(tail_mass));
+            return Ok(self.process.support().coordinate(self.by_series(tail_mass)));
         }
-        self.solve(tail_mass, self.z0)
+        match &self.table {
+            Some(table) if (table.range().0..=table.range().1).contains(&tail_mass) => {
+                Ok(-table.value(tail_mass))
+            }
+            _ => self.solve(tail_mass, self.z0),
+        }
     }
 
     /// Replaces rising tail masses by their log weights. One that cannot be solved for becomes NaN.
@@ -168,16 +176,16 @@ impl InverseTail {
         }
         let near = (self.mass0 - tail_mass) * self.slope0 < 1.4 / (1.0 + self.process.discount());
         let guess = near
-            .then(|| self.by_series(tail_mass))
+            .then(|| self.process.support().coordinate(self.by_series(tail_mass)))
             .filter(|guess| (guess - self.z0).abs() < 4.0);
         self.process
             .solve_tail(tail_mass, guess.unwrap_or(neighbour))
     }
 
-    fn by_series(&self, tail_mass: f64) -> f64 {
+    fn by_series(&self, tail_mass: f64) -> Weight {
         let mut value = [tail_mass];
         self.series_in_place(&mut value);
-        self.process.support().coordinate(Weight::from_ln(value[0]))
+        Weight::from_ln(value[0])
     }
 
     fn series_in_place(&self, values: &mut [f64]) {

@@ -157,7 +157,7 @@ impl WeightLaw {
 fn ln_gammas(rng: &mut Lanes, shape: f64, out: &mut [f64]) {
     if shape == 1.0 {
         rng.exponentials(out);
-        dispatch!(Level::new(), simd => map_in_place(simd, out, ln_normal::<_, f64x8<_>>));
+        dispatch!(Level::new(), simd => map_in_place(simd, out, #[inline(always)] |x: f64x8<_>| ln_normal(x)));
     } else {
         out.fill(shape);
         rng.ln_gammas(out);

@@ -119,7 +119,7 @@ impl Lanes {
     /// Replaces each shape, which must be positive, by the logarithm of a Gamma(shape, 1) variate.
     /// That is finite even where the variate underflows.
     pub fn ln_gammas(&mut self, shapes: &mut [f64]) {
-        dispatch!(Level::new(), simd => self.map(simd, shapes, Stream::ln_gamma));
+        dispatch!(Level::new(), simd => self.map(simd, shapes, #[inline(always)] |stream, shape| stream.ln_gamma(shape)));
     }
 
     fn refill(&mut self) {

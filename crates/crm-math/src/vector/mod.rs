@@ -38,7 +38,10 @@ pub fn available_levels() -> Vec<Level> {
 }
 
 /// Replaces `values` by `f` of them, a vector at a time. A short last vector is padded with copies
-/// of its first value. Mark a closure `#[inline(always)]`.
+/// of its first value.
+///
+/// Pass a closure marked `#[inline(always)]`. A function passed by name is called through a shim that
+/// is compiled without the vector instructions, and runs some twenty times slower.
 #[inline(always)]
 pub fn map_in_place<S: Simd, V: Floats<S>>(simd: S, values: &mut [f64], mut f: impl FnMut(V) -> V) {
     let mut chunks = values.chunks_exact_mut(V::LEN);
@@ -69,10 +72,10 @@ pub fn accumulate(start: f64, factor: f64, values: &mut [f64]) {
 
 /// Replaces each value by its exponential.
 pub fn exp_in_place(values: &mut [f64]) {
-    dispatch!(Level::new(), simd => map_in_place(simd, values, exp::<_, f64x8<_>>));
+    dispatch!(Level::new(), simd => map_in_place(simd, values, #[inline(always)] |x: f64x8<_>| exp(x)));
 }
 
 /// Replaces each value by its natural logarithm.
 pub fn ln_in_place(values: &mut [f64]) {
-    dispatch!(Level::new(), simd => map_in_place(simd, values, ln::<_, f64x8<_>>));
+    dispatch!(Level::new(), simd => map_in_place(simd, values, #[inline(always)] |x: f64x8<_>| ln(x)));
 }

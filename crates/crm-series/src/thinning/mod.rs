@@ -33,8 +33,8 @@ pub use proposal::ThinningWith;
 pub struct Thinning {
     process: Process,
     tilt: Tilt,
-    /// ∫ qν up to each z, for the tilt q.
-    proposal: Arc<Cumulative>,
+    /// ln ∫ qν, for the tilt q.
+    ln_total: f64,
 }
 
 const NAME: &str = "thinning";
@@ -43,16 +43,16 @@ impl Thinning {
     /// The series for `measure`.
     ///
     /// # Errors
-    /// As for [`Process::new`], or if the proposal cannot be tabulated.
+    /// As for [`Process::new`], or if the proposal cannot be normalised.
     pub fn new(measure: impl LevyMeasure) -> Result<Self, Error> {
         let process = Process::new(measure)?;
         let tilt = process.tilt();
-        let proposal =
-            process.cumulative(|weight| tilt.ln_value(weight), &process.tilt_marks(), 1e-13)?;
+        let ln_total =
+            process.ln_integral(|weight| tilt.ln_value(weight), &process.tilt_marks(), 1e-13)?;
         Ok(Self {
             process,
             tilt,
-            proposal: Arc::new(proposal),
+            ln_total,
         })
     }
 
@@ -68,7 +68,16 @@ impl Thinning {
     fn edge(&self, arrival: f64) -> f64 {
         self.process
             .support()
-            .coordinate(self.tilt.invert(self.proposal.ln_total() - arrival.ln()))
+            .coordinate(self.tilt.invert(self.ln_total - arrival.ln()))
+    }
+
+    /// ∫ qν up to each z.
+    fn proposal(&self, tolerance: f64) -> Result<Cumulative, Error> {
+        Ok(self.process.cumulative(
+            |weight| self.tilt.ln_value(weight),
+            &self.process.tilt_marks(),
+            tolerance,
+        )?)
     }
 }
 
@@ -80,7 +89,7 @@ impl Representation for Thinning {
     fn leftover(&self) -> Leftover {
         let remainder = SeriesRemainder::Thinned {
             tilt: self.tilt,
-            ln_total: self.proposal.ln_total(),
+            ln_total: self.ln_total,
         };
         Source::from(self.process.clone()).leftover(Removal::Series(remainder))
     }
@@ -93,14 +102,15 @@ impl Approximation for Thinning {
 
     /// ∫ min(ν, Γ_K g), averaged over Γ_K.
     fn expected_atoms(&self, level: u64) -> Result<f64, Error> {
+        let proposal = self.proposal(0.01 * crate::TOLERANCE)?;
         let ln_kept = |arrival: f64| {
             let edge = self.edge(arrival);
-            let ln_light = arrival.ln() + self.proposal.ln_value(edge) - self.proposal.ln_total();
+            let ln_light = arrival.ln() + proposal.ln_value(edge) - self.ln_total;
             self.process
                 .ln_tail_mass(edge)
                 .map_or(f64::NAN, |ln_heavy| ln_add_exp(ln_light, ln_heavy))
         };
-        let kink = self.proposal.ln_total().exp();
+        let kink = self.ln_total.exp();
         Ok(
             ln_gamma_expectation(ln_kept, level as f64, &[kink], crate::TOLERANCE)?
                 .exp()
@@ -109,11 +119,20 @@ impl Approximation for Thinning {
     }
 
     fn terms(&self, _: u64) -> Result<Arc<dyn Terms>, Error> {
-        Ok(Arc::new(self.clone()))
+        Ok(Arc::new(Jumps {
+            series: self.clone(),
+            proposal: self.proposal(1e-13)?,
+        }))
     }
 }
 
-impl Terms for Thinning {
+#[derive(Debug)]
+struct Jumps {
+    series: Thinning,
+    proposal: Cumulative,
+}
+
+impl Terms for Jumps {
     /// The edge only falls, so a proposal above an earlier edge is sure to be dropped. The terms
     /// until the next one below that edge are a geometric number, and are passed in one step.
     fn append(&self, rng: &mut Lanes, mut term: u64, to: u64, atoms: &mut Atoms) {
@@ -121,7 +140,10 @@ impl Terms for Thinning {
         let (mut ln_below, mut rate, mut refresh_at) = (ln_total, f64::INFINITY, 0.0);
         while term < to {
             if atoms.clock > refresh_at {
-                ln_below = self.proposal.ln_value(self.edge(atoms.clock)).min(ln_total);
+                ln_below = self
+                    .proposal
+                    .ln_value(self.series.edge(atoms.clock))
+                    .min(ln_total);
                 (rate, refresh_at) = (-ln_1m_exp(ln_below - ln_total), 1.1 * atoms.clock);
             }
             let dropped = (rng.sample::<f64, _>(Exp1) / rate.abs()) as u64;
@@ -130,8 +152,8 @@ impl Terms for Thinning {
             term += step;
             if step > dropped {
                 let z = self.proposal.inverse(ln_below - rng.sample::<f64, _>(Exp1));
-                let weight = self.process.support().weight(z);
-                if self.tilt.ln_value(weight) + atoms.clock.ln() <= ln_total {
+                let weight = self.series.process.support().weight(z);
+                if self.series.tilt.ln_value(weight) + atoms.clock.ln() <= ln_total {
                     atoms.push(term, weight.ln());
                 }
             }
