@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crm_bounds::Error;
 use crm_traits::ParameterError;
 
 /// Flags that cannot work together, or that do not apply. The command exits with 2.
@@ -15,22 +16,38 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     if error.chain().any(is_closed_pipe) {
         return ExitCode::SUCCESS;
     }
-    let parameter = error.chain().find_map(|cause| cause.downcast_ref());
-    let (message, status) = match parameter {
-        Some(ParameterError {
-            name,
-            value,
-            allowed,
-        }) => {
-            let flag = name.replace('_', "-");
-            (format!("--{flag} is {value:?}, but must be {allowed}"), 2)
-        }
+    let (message, status) = match error.chain().find_map(flag_fault) {
+        Some(message) => (message, 2),
         None if error.chain().any(|cause| cause.is::<Usage>()) => (describe(error), 2),
         None => (describe(error), 1),
     };
     // With standard error closed too, there is nobody left to tell.
     let _ = writeln!(io::stderr(), "error: {message}");
     ExitCode::from(status)
+}
+
+/// The message for a library error that a flag is to blame for.
+fn flag_fault(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
+    if let Some(ParameterError {
+        name,
+        value,
+        allowed,
+    }) = cause.downcast_ref()
+    {
+        return Some(format!(
+            "--{} is {value:?}, but must be {allowed}",
+            name.replace('_', "-")
+        ));
+    }
+    match cause.downcast_ref()? {
+        Error::Unavailable { .. } => Some(format!("--rep {cause}")),
+        Error::NoBound(_) => Some(format!("{cause}; choose another --rep")),
+        Error::OutsideSupport { .. } => Some(format!("{cause}; choose another --likelihood")),
+        Error::TooManyAtoms { .. } => Some(format!(
+            "{cause}; ask for a lower --level, fewer --observations or a wider --tolerance"
+        )),
+        _ => None,
+    }
 }
 
 /// The chain of causes, without those that a wrapper has already quoted.
