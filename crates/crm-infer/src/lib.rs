@@ -1,1 +1,11 @@
-//! Posterior inference on the finite priors.
+#![doc = include_str!("../README.md")]
+
+pub mod discovery;
+mod error;
+pub mod hmc;
+pub mod mixture;
+
+pub use error::Error;
+#[cfg(feature = "nuts")]
+pub use nuts_rs;
+pub use {crm_bounds, crm_core, nalgebra};

@@ -1,0 +1,116 @@
+//! The two models, and their marginal likelihoods.
+
+use crm_core::{Bernoulli, BetaProcess, GammaProcess, Poisson, Process};
+use crm_math::special::{ln_gamma, ln_gamma_ratio};
+
+use super::Tally;
+use crate::Error;
+
+/// A process and its likelihood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Model {
+    /// Beta-Bernoulli, fitted to how many observations showed each feature.
+    Beta,
+    /// Gamma-Poisson, fitted to each feature's total count.
+    Gamma,
+}
+
+/// A process with its parameters, ready for the planner or for simulation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum FittedProcess {
+    /// From [`Model::Beta`].
+    Beta(BetaProcess),
+    /// From [`Model::Gamma`].
+    Gamma(GammaProcess),
+}
+
+impl FittedProcess {
+    /// d: the number of features grows as the power d of the number of observations.
+    pub fn discount(&self) -> f64 {
+        match self {
+            Self::Beta(process) => process.discount(),
+            Self::Gamma(process) => process.discount(),
+        }
+    }
+
+    /// Φ(n), the expected number of features in n observations.
+    ///
+    /// # Errors
+    /// If n is past 2⁵³.
+    pub fn features(&self, observations: u64) -> Result<f64, Error> {
+        Ok(match *self {
+            Self::Beta(process) => Process::new(process)?.features(Bernoulli, observations)?,
+            Self::Gamma(process) => Process::new(process)?.features(Poisson, observations)?,
+        })
+    }
+}
+
+impl Model {
+    /// The `shape` is α + d or λ.
+    pub(super) fn process(
+        self,
+        mass: f64,
+        shape: f64,
+        discount: f64,
+    ) -> Result<FittedProcess, Error> {
+        Ok(match self {
+            Self::Beta => FittedProcess::Beta(BetaProcess::new(mass, shape - discount, discount)?),
+            Self::Gamma => FittedProcess::Gamma(GammaProcess::new(mass, shape, discount)?),
+        })
+    }
+}
+
+/// The logarithm of the product over the features, at unit mass and up to a constant.
+///
+/// It comes in three parts, so that a grid sums over the counts once a row and once a column.
+pub(super) struct Evidence<'a> {
+    model: Model,
+    observations: f64,
+    features: f64,
+    /// Each count, and how many features have it.
+    spectrum: &'a [(f64, f64)],
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(tally: &'a Tally, model: Model) -> Self {
+        Self {
+            model,
+            observations: tally.observations() as f64,
+            features: tally.features() as f64,
+            spectrum: tally.spectrum(model),
+        }
+    }
+
+    fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
+        self.spectrum
+            .iter()
+            .map(|&(count, features)| features * term(count))
+            .sum()
+    }
+
+    pub fn of_discount(&self, discount: f64) -> f64 {
+        self.sum(|count| ln_gamma_ratio(count, -discount))
+            - self.features * ln_gamma(1.0 - discount)
+    }
+
+    pub fn of_shape(&self, shape: f64) -> f64 {
+        let n = self.observations;
+        match self.model {
+            Model::Beta => self.sum(|count| -ln_gamma_ratio(n - count + shape, count)),
+            Model::Gamma => -self.sum(|count| count) * (shape / n).ln_1p(),
+        }
+    }
+
+    pub fn of_both(&self, shape: f64, discount: f64) -> f64 {
+        let n = self.observations;
+        self.features
+            * match self.model {
+                Model::Beta => {
+                    ln_gamma_ratio(shape, 1.0 - discount) - ln_gamma_ratio(n + shape, -discount)
+                }
+                Model::Gamma => shape.ln() + discount * (n / shape).ln_1p(),
+            }
+    }
+}

@@ -1,0 +1,253 @@
+//! Dirichlet and Pitman-Yor mixtures of Gaussians, by variational Bayes.
+//!
+//! ```
+//! use crm_infer::mixture::{GaussianMixture, Stop};
+//! use crm_infer::nalgebra::DMatrix;
+//! use rand::{RngExt, SeedableRng, rngs::StdRng};
+//! use rand_distr::StandardNormal;
+//!
+//! let mut rng = StdRng::seed_from_u64(1);
+//! let data = DMatrix::from_fn(600, 2, |row, _| {
+//!     8.0 * (row % 3) as f64 + rng.sample::<f64, _>(StandardNormal)
+//! });
+//!
+//! let fit = GaussianMixture::default().fit(&data)?;
+//! assert_eq!((fit.clusters().len(), fit.stop()), (3, Stop::Converged));
+//! assert!(fit.truncation_error() <= 1e-3);
+//!
+//! let new_row = DMatrix::from_row_slice(1, 2, &[15.5, f64::NAN]);
+//! let label = fit.predict(&new_row)?[0].expect("the row has a value").label;
+//! assert!((fit.clusters()[label].mean[1] - 16.0).abs() < 0.3);
+//! # Ok::<(), crm_infer::Error>(())
+//! ```
+
+mod fit;
+mod kernel;
+mod model;
+mod predictive;
+mod search;
+mod table;
+
+use crm_bounds::{Method, Prior};
+use crm_core::{PitmanYor, check_count};
+use crm_traits::Interval;
+use nalgebra::DMatrix;
+
+pub use fit::{Cluster, MixtureFit};
+pub use predictive::Prediction;
+pub use search::{Progress, Stop};
+pub use table::{GREATEST_VALUE, MOST_COLUMNS};
+
+use crate::Error;
+use model::WeightPrior;
+use search::{Search, Settings};
+
+/// The most components that may hold data.
+const MOST_CLUSTERS: u64 = 1000;
+/// The greatest level that a tolerance may ask for.
+const PRACTICAL_LEVEL: u64 = 100_000;
+
+/// A mixture of full-covariance Gaussians, with a finite approximation to a Pitman-Yor process as
+/// the prior of its weights (Blei and Jordan, 2006).
+///
+/// Each component has Σ ~ InverseWishart(Ψ₀, ν₀) and μ ~ N(m₀, Σ/κ₀). Here m₀ is the columns'
+/// medians, and Ψ₀, ν₀ and κ₀ are learned from the data, so a column's units do not matter.
+/// Coordinate ascent alternates with splits, merges and deletes, each accepted only if it raises the
+/// evidence bound. Components that hold no data cost nothing.
+///
+/// The default is the Dirichlet process with concentration 1, by sticks, at a tolerance of 10⁻³.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GaussianMixture {
+    process: PitmanYor,
+    method: Method,
+    size: Size,
+    initial_clusters: u64,
+    moves: bool,
+    max_iterations: u64,
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Size {
+    Tolerance(f64),
+    Level(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Truncation {
+    level: u64,
+    error: f64,
+}
+
+impl Default for GaussianMixture {
+    fn default() -> Self {
+        Self::new(PitmanYor::dirichlet(1.0).expect("1 is a concentration"))
+    }
+}
+
+impl GaussianMixture {
+    /// A mixture whose weights approximate `process`.
+    pub fn new(process: PitmanYor) -> Self {
+        Self {
+            process,
+            method: Method::StickBreaking,
+            size: Size::Tolerance(1e-3),
+            initial_clusters: 30,
+            moves: true,
+            max_iterations: 10_000,
+            seed: 0,
+        }
+    }
+
+    /// Sets the approximation: [`Method::StickBreaking`], or [`Method::NonNested`] for
+    /// Dirichlet(α/K, …, α/K).
+    ///
+    /// # Errors
+    /// For any other method, and for the non-nested form with a discount.
+    pub fn with_method(self, method: Method) -> Result<Self, Error> {
+        if !matches!(method, Method::StickBreaking | Method::NonNested) {
+            return Err(Error::Unsupported {
+                method: method.name(),
+                task: "a mixture",
+                supported: "stick-breaking or non-nested",
+            });
+        }
+        Prior::pitman_yor(self.process).approximation(method)?;
+        Ok(Self { method, ..self })
+    }
+
+    /// Lets the planner choose the level: the least whose error for the rows fitted is at most
+    /// `tolerance`, but no more than 100,000. It is raised if need be, so that it never limits the
+    /// number of clusters. The fit reports the error of the level used.
+    ///
+    /// # Errors
+    /// Unless 10⁻³⁰⁰ ≤ `tolerance` < 1.
+    pub fn with_tolerance(self, tolerance: f64) -> Result<Self, Error> {
+        let size = Size::Tolerance(
+            Interval::at_least(1e-300)
+                .below(1.0)
+                .check("tolerance", tolerance)?,
+        );
+        Ok(Self { size, ..self })
+    }
+
+    /// Fixes the level K in place of a tolerance. There are then at most K clusters.
+    ///
+    /// # Errors
+    /// Unless it is from 1 to 2⁵³.
+    pub fn with_level(self, level: u64) -> Result<Self, Error> {
+        Interval::at_least(1.0).check("level", check_count("level", level)?)?;
+        Ok(Self {
+            size: Size::Level(level),
+            ..self
+        })
+    }
+
+    /// Sets how many k-means clusters the search starts from, if there are rows enough. It is 30.
+    ///
+    /// # Errors
+    /// Unless it is from 1 to 1,000.
+    pub fn with_initial_clusters(self, initial_clusters: u64) -> Result<Self, Error> {
+        Interval::at_least(1.0)
+            .at_most(MOST_CLUSTERS as f64)
+            .check("initial_clusters", initial_clusters as f64)?;
+        Ok(Self {
+            initial_clusters,
+            ..self
+        })
+    }
+
+    /// Turns the splits, merges and deletes on or off. Without them only sweeps are made.
+    pub fn with_moves(self, moves: bool) -> Self {
+        Self { moves, ..self }
+    }
+
+    /// Sets the most sweeps and moves to accept. It is 10,000.
+    ///
+    /// # Errors
+    /// If it is 0.
+    pub fn with_max_iterations(self, max_iterations: u64) -> Result<Self, Error> {
+        Interval::at_least(1.0).check("max_iterations", max_iterations as f64)?;
+        Ok(Self {
+            max_iterations,
+            ..self
+        })
+    }
+
+    /// Sets the seed of the search's guesses. It is 0. One seed gives one result on any threads.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fits `data`, which has a row for each observation. Rows with a missing value (NaN) are left
+    /// out of the fit, but can be [labelled](MixtureFit::predict).
+    ///
+    /// # Errors
+    /// If no row is complete, a value is beyond ±10¹⁵⁰, or there are not 1 to 2,000 columns.
+    pub fn fit(&self, data: &DMatrix<f64>) -> Result<MixtureFit, Error> {
+        self.fit_observed(data, |_| {})
+    }
+
+    /// [`fit`](Self::fit), calling `observe` after each iteration.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
+    pub fn fit_observed(
+        &self,
+        data: &DMatrix<f64>,
+        mut observe: impl FnMut(Progress),
+    ) -> Result<MixtureFit, Error> {
+        let table = table::prepare(data)?;
+        let rows = table.rows.len() as u64;
+        let errors = Prior::pitman_yor(self.process).error_model(self.method)?;
+        let (level, most_clusters) = match self.size {
+            Size::Level(level) => (level, level.min(MOST_CLUSTERS)),
+            Size::Tolerance(tolerance)
+                if errors.bound(rows, PRACTICAL_LEVEL)?.error > tolerance =>
+            {
+                (PRACTICAL_LEVEL, MOST_CLUSTERS)
+            }
+            Size::Tolerance(tolerance) => (errors.least_level(rows, tolerance)?, MOST_CLUSTERS),
+        };
+        let (concentration, discount) = (self.process.concentration(), self.process.discount());
+        // The level is a parameter of the non-nested form, but sticks can be added afterwards.
+        let (weights, level) = match (self.method, level.max(most_clusters)) {
+            (Method::NonNested, level) => (
+                WeightPrior::Symmetric {
+                    concentration,
+                    level: level as f64,
+                },
+                level,
+            ),
+            _ => (
+                WeightPrior::Sticks {
+                    concentration,
+                    discount,
+                },
+                level,
+            ),
+        };
+        let settings = Settings {
+            weights,
+            most_components: most_clusters as usize,
+            initial_clusters: self.initial_clusters as usize,
+            moves: self.moves,
+            max_iterations: self.max_iterations,
+            seed: self.seed,
+        };
+        let mut search = Search::start(&table.rows, &table.frame.noise(), settings, &mut observe);
+        let stop = search.run();
+        if !search.state.bound.is_finite() {
+            return Err(crm_math::NumericError::NoConvergence {
+                method: "the evidence bound",
+            }
+            .into());
+        }
+        let level = level.max(search.state.components.len() as u64);
+        let truncation = Truncation {
+            level,
+            error: errors.bound(rows, level)?.error,
+        };
+        Ok(MixtureFit::new(&table, search, weights, truncation, stop))
+    }
+}

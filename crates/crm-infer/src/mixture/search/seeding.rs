@@ -1,0 +1,51 @@
+//! First guesses at how some rows divide.
+
+use nalgebra::DVector;
+use rand::{Rng, RngExt};
+
+use super::ascent::{Problem, State};
+use crate::mixture::kernel::{Distance, Scorer, for_each_tile};
+
+/// Rounds of moving each centre to the mean of the rows nearest to it.
+const ROUNDS: usize = 3;
+/// So steep a score gives each row to its nearest centre alone.
+const STEEPNESS: f64 = 1e3;
+
+/// Up to `pieces` components by k-means++ (Arthur and Vassilvitskii 2007), with distances measured
+/// in the shape of a typical component.
+pub fn divide(problem: &Problem, pieces: usize, rng: &mut impl Rng) -> State {
+    let (rows, base) = (problem.rows, problem.base);
+    let around = |centre: &DVector<f64>| Scorer {
+        height: 0.0,
+        distance: Distance::new(centre, &base.whitening.matrix, STEEPNESS * base.freedom),
+    };
+    let mut seeds = vec![around(&rows.row(rng.random_range(0..rows.len())))];
+    let mut nearest = vec![f64::INFINITY; rows.len()];
+    for _ in 1..pieces.min(rows.len()) {
+        for_each_tile(rows, &seeds[seeds.len() - 1..], |tile, scores| {
+            for (nearest, score) in nearest[tile].iter_mut().zip(scores[0].0) {
+                *nearest = nearest.min(-score);
+            }
+        });
+        let total: f64 = nearest.iter().sum();
+        if !(total > 1.0) {
+            break;
+        }
+        let mut left = total * rng.random::<f64>();
+        let row = nearest.iter().position(|distance| {
+            left -= distance;
+            left < 0.0
+        });
+        let Some(row) = row else { break };
+        // Rounding can leave a wild row far from its own copy, where it would be drawn every time.
+        nearest[row] = 0.0;
+        let seed = rows.row(row);
+        if seeds.iter().all(|other| *other.distance.centre() != seed) {
+            seeds.push(around(&seed));
+        }
+    }
+    (0..ROUNDS).fold(problem.assign(seeds), |state, _| {
+        let centres = state.components.iter().map(|c| around(&c.moments.mean));
+        problem.assign(centres.collect())
+    })
+}

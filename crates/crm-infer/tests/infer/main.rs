@@ -1,0 +1,10 @@
+//! The crate as its users call it.
+
+mod awkward_tables;
+mod blobs;
+mod discovery;
+mod hmc;
+mod memory;
+mod mixture;
+#[cfg(feature = "nuts")]
+mod nuts;
