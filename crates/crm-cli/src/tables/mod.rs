@@ -1,10 +1,29 @@
 //! The commands on tables.
 
+mod discover;
+mod mixture;
+
+#[expect(unused_imports, reason = "for the demo")]
+pub use mixture::penguins_report;
+
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Cluster the numeric columns of a table
+    Mixture(Box<mixture::Mixture>),
+    /// Forecast how many new features more observations will bring
+    Discover(Box<discover::Discover>),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Mixture(command) => command.run(),
+            Self::Discover(command) => command.run(),
+        }
     }
+}
+
+/// `1 row` or `2 rows`.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,0 +1,108 @@
+//! The clusters, drawn on the two columns that set them furthest apart.
+
+use std::f64::consts::TAU;
+
+use crm_infer::mixture::{Cluster, MixtureFit, Prediction};
+
+use super::input::Numbers;
+use crate::plot::{Axis, Chart, Color, Layer, Panel};
+use crate::tables::counted;
+
+/// After this many clusters the colors repeat, so a legend would mislead.
+const NAMED: usize = 10;
+const STEPS: u32 = 96;
+
+pub fn chart(numbers: &Numbers, fit: &MixtureFit, predictions: &[Option<Prediction>]) -> Chart {
+    let (clusters, values) = (fit.clusters(), &numbers.values);
+    let redundant = fit.redundant_columns();
+    let columns: Vec<usize> = (0..values.ncols())
+        .filter(|j| !redundant.contains(j))
+        .collect();
+    let (x, y) = best_view(clusters, &columns);
+
+    let mut dots = vec![Vec::new(); clusters.len()];
+    for (row, prediction) in predictions.iter().enumerate() {
+        if let Some(prediction) = prediction {
+            dots[prediction.label].push((values[(row, x)], y.map_or(0.0, |y| values[(row, y)])));
+        }
+    }
+    let dots = dots
+        .into_iter()
+        .enumerate()
+        .map(|(label, dots)| Layer::points(dots).with_color(Color::Nth(label)));
+    let outlines = clusters.iter().enumerate().map(|(label, cluster)| {
+        let outline = y
+            .map_or_else(|| bell(cluster, x), |y| ellipse(cluster, x, y))
+            .with_color(Color::Nth(label));
+        match label < NAMED {
+            true => outline.with_name(format!("{label}: {:.1}%", 100.0 * cluster.weight)),
+            false => outline,
+        }
+    });
+    let up = Axis::linear(y.map_or("density", |y| &numbers.names[y]));
+    let panel = dots
+        .chain(outlines)
+        .fold(Panel::new(Axis::linear(&numbers.names[x]), up), Panel::with);
+    let detail = if y.is_some() {
+        ", outlined at two standard deviations"
+    } else {
+        ""
+    };
+    Chart::new(
+        format!("{}{detail}", counted(clusters.len() as u64, "cluster")),
+        [panel],
+    )
+}
+
+/// The column that best separates the clusters, and the one that adds most to it.
+fn best_view(clusters: &[Cluster], columns: &[usize]) -> (usize, Option<usize>) {
+    let separation = |view: &[usize]| {
+        let largest = &clusters[..clusters.len().min(NAMED)];
+        let pairs = (1..largest.len())
+            .flat_map(|k| largest[..k].iter().map(move |other| (&largest[k], other)));
+        let told_apart = pairs.map(|(a, b)| {
+            let squares = view.iter().map(|&j| {
+                (a.mean[j] - b.mean[j]).powi(2) / (a.covariance[(j, j)] + b.covariance[(j, j)])
+            });
+            -a.weight * b.weight * (-0.25 * squares.fold(0.0, f64::max)).exp_m1()
+        });
+        told_apart.sum::<f64>()
+    };
+    let best = |with: &[usize]| {
+        let scored = columns
+            .iter()
+            .rev()
+            .filter(|j| !with.contains(j))
+            .map(|&j| (separation(&[with, &[j]].concat()), j));
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, j)| j)
+    };
+    let first = best(&[]).unwrap_or(0);
+    best(&[first]).map_or((first, None), |second| {
+        (first.min(second), Some(first.max(second)))
+    })
+}
+
+fn ellipse(cluster: &Cluster, x: usize, y: usize) -> Layer {
+    let [across, up] = [x, y].map(|j| cluster.covariance[(j, j)].sqrt());
+    let phase = (cluster.covariance[(x, y)] / across / up)
+        .clamp(-1.0, 1.0)
+        .acos();
+    Layer::line((0..=STEPS).map(|step| {
+        let angle = TAU * f64::from(step) / f64::from(STEPS);
+        (
+            cluster.mean[x] + 2.0 * across * angle.cos(),
+            cluster.mean[y] + 2.0 * up * (angle + phase).cos(),
+        )
+    }))
+}
+
+fn bell(cluster: &Cluster, x: usize) -> Layer {
+    let sd = cluster.covariance[(x, x)].sqrt();
+    Layer::line((0..=STEPS).map(|step| {
+        let z = 7.0 * (f64::from(step) / f64::from(STEPS) - 0.5);
+        (
+            cluster.mean[x] + sd * z,
+            cluster.weight * (-0.5 * z * z).exp() / (sd * TAU.sqrt()),
+        )
+    }))
+}

@@ -1,0 +1,167 @@
+//! `crm mixture`.
+
+use serde_json::json;
+
+use crate::harness::{Folder, steps};
+
+const PENGUINS: &str = include_str!("../../data/penguins.csv");
+
+/// Two clusters of 60 rows, each written by `row` from its index and two values.
+fn two_clusters(header: &str, row: impl Fn(usize, f64, f64) -> String) -> String {
+    let (xs, ys) = (steps(&[0.0, 10.0], 60, 1), steps(&[5.0, -5.0], 60, 2));
+    let rows = (0..120).map(|i| row(i, xs[i], ys[i]) + "\n");
+    header.to_owned() + &rows.collect::<String>()
+}
+
+fn plain() -> String {
+    two_clusters("x,y\n", |_, x, y| format!("{x},{y}"))
+}
+
+#[test]
+fn the_penguins_fall_into_their_species_and_the_report_says_what_was_left_out() {
+    let folder = Folder::with(PENGUINS);
+    let report = folder.json("mixture in.csv --labels out.csv --plot out.svg");
+    assert_eq!(report["clusters"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        (&report["converged"], &report["test_ln_density"]),
+        (&json!(true), &json!(null))
+    );
+    assert_eq!(report["rows_with_missing_values"], json!([3, 271]));
+    assert_eq!(
+        report["left_out_columns"][2],
+        json!({"column": "sex", "reason": "text"})
+    );
+
+    let labels = folder.read("out.csv");
+    let pairs = PENGUINS.lines().zip(labels.lines()).skip(1);
+    let expected = |bird: &str| {
+        ["A", "G", "C"]
+            .iter()
+            .position(|initial| bird.starts_with(initial))
+            .unwrap()
+    };
+    let agreeing = pairs.filter(|(bird, label)| label.ends_with(&format!(",{}", expected(bird))));
+    assert!(agreeing.count() >= 330);
+    assert!(labels.starts_with("index,label\n0,0\n") && labels.lines().count() == 345);
+    assert!(
+        folder
+            .plot_texts("out.svg")
+            .contains(&"bill_length_mm".into())
+    );
+
+    let text = folder.output("mixture in.csv");
+    assert!(
+        text.contains("species (text)") && text.contains("2 rows, at index 3, 271"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_level_and_error_are_those_of_crm_bound() {
+    let folder = Folder::with(plain());
+    for prior in [
+        "--process dirichlet --concentration 2 --rep non-nested",
+        "--process pitman-yor --discount 0.7 --rep stick-breaking",
+    ] {
+        let report = folder.json(&format!("mixture in.csv {prior}"));
+        let bound = folder.json(&format!("bound {prior} -n 120 -k {}", report["level"]));
+        assert_eq!(report["truncation_error"], bound["error"]);
+        assert_eq!(report["clusters"].as_array().unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn test_columns_are_matched_by_name_or_else_by_place() {
+    let folder = Folder::with(plain());
+    folder.write(
+        "swapped.csv",
+        two_clusters("Y,note,X\n", |_, x, y| format!("{y},a,{x}")),
+    );
+    folder.write("bare.csv", two_clusters("", |_, x, y| format!("{x},{y}")));
+    folder.write("other.csv", "x,z\n1,2\n3,5\n");
+    let density = |file| {
+        folder.json(&format!("mixture in.csv --test {file}"))["test_ln_density"]
+            .as_f64()
+            .unwrap()
+    };
+    // Two equal unit Gaussians in the plane have entropy ln(4πe).
+    assert!((density("in.csv") + 3.531).abs() < 0.2);
+    assert_eq!(
+        [density("swapped.csv"), density("bare.csv")],
+        [density("in.csv"); 2]
+    );
+    folder.assert_fails(
+        "mixture in.csv --test other.csv",
+        1,
+        &["other.csv", "\"y\""],
+    );
+}
+
+#[test]
+fn row_numbers_and_empty_columns_are_left_out_unless_asked_for() {
+    let rare = |i| if i == 100 { "7" } else { "" };
+    let folder = Folder::with(two_clusters(",x,y,rare\n", |i, x, y| {
+        format!("{i},{x},{y},{}", rare(i))
+    }));
+    folder.write("plain.csv", plain());
+    let report = folder.json("mixture in.csv");
+    assert_eq!(
+        report["clusters"],
+        folder.json("mixture plain.csv")["clusters"]
+    );
+    let reasons = json!([{"column": "column 1", "reason": "row numbers"}, {"column": "rare", "reason": "mostly missing"}]);
+    assert_eq!(report["left_out_columns"], reasons);
+    assert_eq!(
+        folder.json("mixture in.csv --columns y,1")["columns"],
+        json!(["y", "column 1"])
+    );
+}
+
+#[test]
+fn one_column_is_clustered_and_drawn() {
+    let folder = Folder::with(two_clusters("<a&b>\n", |_, x, _| x.to_string()));
+    assert!(
+        folder
+            .output("mixture in.csv --plot out.svg")
+            .starts_with("2 clusters in 120 rows")
+    );
+    assert!(folder.plot_texts("out.svg").contains(&"<a&b>".into()));
+}
+
+#[test]
+fn a_search_cut_short_says_so() {
+    let report = Folder::with(PENGUINS).json("mixture in.csv --max-iterations 3");
+    assert_eq!(
+        (&report["converged"], &report["iterations"]),
+        (&json!(false), &json!(3))
+    );
+}
+
+#[test]
+fn bad_flags_and_files_are_named() {
+    let folder = Folder::with(plain());
+    for (flags, named) in [
+        ("--process beta", "--process"),
+        ("--rep thinning", "--rep"),
+        ("--discount 0.2 --rep non-nested", "--rep"),
+        ("--tolerance 0", "--tolerance"),
+        ("--concentration -1", "--concentration"),
+        ("-k 0", "--level"),
+        ("--columns x,x", "--columns"),
+        ("--labels in.csv", "--labels"),
+    ] {
+        folder.assert_fails(&format!("mixture in.csv {flags}"), 2, &[named]);
+    }
+    assert_eq!(folder.read("in.csv"), plain());
+    for (file, parts) in [
+        ("a,b\nx,y\nz,w\n", &["no column"][..]),
+        ("a,b\n1,\n,2\n", &["every column"]),
+        ("a,b\n1,2\n3,4\n5,1e200\n", &["line 4", "column 2", "1e200"]),
+        (
+            "a,b\n1,2\n3,4\n5,oops\n7,8\n",
+            &["line 4", "column 2", "oops"],
+        ),
+    ] {
+        Folder::with(file).assert_fails("mixture in.csv", 1, parts);
+    }
+}
