@@ -10,3 +10,5 @@ pub mod progress;
 pub mod state;
 #[path = "../src/table/mod.rs"]
 pub mod table;
+#[path = "../src/series/changes/watch.rs"]
+pub mod watch;

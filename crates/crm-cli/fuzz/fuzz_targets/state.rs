@@ -2,11 +2,8 @@
 #![no_main]
 
 use crm_cli_fuzz::state;
+use crm_cli_fuzz::watch::Watch;
 use delta_mix::Filter;
-use watch::Watch;
-
-#[path = "../../src/series/changes/watch.rs"]
-mod watch;
 
 const VALUES: [f64; 5] = [1.0, 0.0, f64::NAN, 7.0, 1.0];
 

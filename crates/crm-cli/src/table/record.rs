@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use csv_core::ReadFieldResult;
+use csv_core::{ReadFieldResult, ReaderBuilder};
 
 pub const MOST_ROW_BYTES: usize = 1 << 20;
 pub const MOST_COLUMNS: usize = 20_000;
@@ -85,7 +85,8 @@ fn trim(mut cell: &[u8]) -> &[u8] {
 
 pub struct Splitter {
     delimiter: u8,
-    quoted: csv_core::Reader,
+    /// Built when first needed, since that takes longer than splitting a small file.
+    quoted: Option<Box<csv_core::Reader>>,
     unquoted: Vec<u8>,
 }
 
@@ -93,7 +94,7 @@ impl Splitter {
     pub fn new(delimiter: u8) -> Self {
         Self {
             delimiter,
-            quoted: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            quoted: None,
             unquoted: Vec::new(),
         }
     }
@@ -148,8 +149,10 @@ impl Splitter {
         if self.unquoted.len() < text.len() {
             self.unquoted.resize(text.len(), 0);
         }
-        self.quoted.reset();
-        let (result, read, written) = self.quoted.read_field(text, &mut self.unquoted);
+        let build = || Box::new(ReaderBuilder::new().delimiter(self.delimiter).build());
+        let reader = self.quoted.get_or_insert_with(build);
+        reader.reset();
+        let (result, read, written) = reader.read_field(text, &mut self.unquoted);
         if !matches!(result, ReadFieldResult::Field { .. }) {
             return Ok(None);
         }

@@ -159,6 +159,18 @@ fn one_column() {
             ),
             ("1,5\n4,7\n9,3\n", "--decimal comma", " / 1.5 / 4.7 / 9.3"),
             ("1,5\n4,7\n9,3\n", "--delimiter ,", "| / 1|5 / 4|7 / 9|3"),
+            (
+                "Report, 2024\n\n56,83\n81,75\n9,5\n",
+                "",
+                "Report, 2024 / 56.83 / 81.75 / 9.5",
+            ),
+            ("Report,\n13,5\n18,25\n", "", "Report, / 13.5 / 18.25"),
+            ("Report;\nflow\n1\n", "", "flow / 1"),
+            (
+                "Nile\n1,9\n2,9\n3,9\n4,9\n5,9\n6,9\n7,9\n8,9\n",
+                "",
+                "error: line 2…--delimiter comma",
+            ),
             ("1 234\n2 345\n", "", "error: --delimiter space"),
             (
                 " 1  234\n 2  345 \n",
@@ -232,6 +244,17 @@ fn a_bad_cell_is_never_taken_for_a_heading() {
             ("v\n1\n1e999\n", "", "error: line 3"),
             ("v\n1\n2\nabc\n", "", "error: line 4"),
             ("Annual flow\nflow\n1\n2\n", "", "flow / 1 / 2"),
+            (
+                "Report, 2024\n\nm,v\nJan,1\nFeb,2\n",
+                "",
+                "m|v / Jan|1 / Feb|2",
+            ),
+            ("m,v\nJan,1\n\nFeb,oops\nMar,2\n", "", "error: line 4"),
+            (
+                "Report, 2024\n\n10:00\t2,8\n10:01\t2,5\n",
+                "",
+                "| / 10:00|2.8 / 10:01|2.5",
+            ),
             ("Nile\nvalue\n1\n2\n", "", "value / 1 / 2"),
             ("Nile\nflow\n1\n2\n", "--skip 1", "flow / 1 / 2"),
         ],

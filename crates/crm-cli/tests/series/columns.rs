@@ -51,6 +51,33 @@ fn times_are_never_tracked_in_place_of_bad_values() {
 }
 
 #[test]
+fn what_is_skipped_or_guessed_is_noted() {
+    for (text, note) in [
+        (
+            "Nile\n\nyear,flow\n1871,5\n",
+            "skipped line 1 as a heading and took line 3 as column names",
+        ),
+        (
+            "year,flow\n1871,5\n1872,6\nTotal,11\n",
+            "footer from line 4",
+        ),
+        (
+            "flow\n5\n\n6\n",
+            "line 3; if they are missing values, pass --keep-blank-rows",
+        ),
+        ("about 5\n6\n", "--no-header"),
+        ("12,5\n11,5\n14,5\n", "--delimiter comma"),
+    ] {
+        let run = Folder::with(text).command("track in.csv").output().unwrap();
+        let message = String::from_utf8(run.stderr).unwrap();
+        assert!(
+            run.status.success() && message.contains(note),
+            "{text:?}: {message}"
+        );
+    }
+}
+
+#[test]
 fn a_file_without_data_is_named() {
     for text in ["", "time,value\n"] {
         Folder::with(text).assert_fails("changes in.csv", 1, &["in.csv has no data rows"]);

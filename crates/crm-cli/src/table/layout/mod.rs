@@ -2,6 +2,7 @@
 //!
 //! A later row that disagrees with what is decided here is refused, never reinterpreted.
 
+mod commas;
 mod delimiter;
 mod header;
 mod marks;
@@ -14,7 +15,11 @@ use sample::{Row, Sample, column_class, steps_evenly};
 use super::class::Class;
 use super::column::{Column, Course};
 use super::number::{Convention, Mark, Reading};
+use super::record::NO_DELIMITER;
 use super::{Request, TableFlags};
+
+const PAIRS_NOTE: &str =
+    "took the commas as decimal marks; if they are not, pass --delimiter comma";
 
 /// Why no layout was found.
 #[derive(Debug)]
@@ -76,17 +81,26 @@ impl Layout {
             Some(row) => (row.offset + row.record.bytes, row.line + row.record.lines),
             None => (first.offset, first.line),
         };
+        let conventions = match flags.decimal {
+            Some(mark) => vec![Convention::Known(mark); columns.len()],
+            None => marks::find(data, &columns, sample.delimiter),
+        };
+        let is_left_to_us =
+            header.is_none() && flags.delimiter.is_none() && flags.decimal.is_none();
+        let may_be_pairs = is_left_to_us
+            && sample.delimiter == NO_DELIMITER
+            && conventions == [Convention::Known(Mark::Comma)];
         Ok(Self {
             delimiter: sample.delimiter,
-            conventions: match flags.decimal {
-                Some(mark) => vec![Convention::Known(mark); columns.len()],
-                None => marks::find(data, &columns, sample.delimiter),
-            },
+            conventions,
             least_width: (last_numeric.map_or(0, |last| last + 1))
                 .max(request.least_columns.min(columns.len())),
             columns,
             start,
-            notes: notes(&sample.rows, top),
+            notes: note(&sample.rows, top)
+                .into_iter()
+                .chain(may_be_pairs.then(|| PAIRS_NOTE.into()))
+                .collect(),
         })
     }
 }
@@ -152,21 +166,23 @@ fn course(data: &[Row], column: usize) -> Course {
     }
 }
 
-fn notes(rows: &[Row], top: Top) -> Vec<String> {
-    let mut notes = Vec::new();
+fn note(rows: &[Row], top: Top) -> Option<String> {
     let skipped = (0..top.data).filter(|&row| Some(row) != top.header);
     let lines: Vec<_> = skipped.map(|row| rows[row].line).collect();
-    match lines[..] {
-        [] => {}
-        [line] => notes.push(format!("skipped line {line} as a heading")),
-        [first, .., last] => notes.push(format!("skipped headings from line {first} to {last}")),
-    }
-    if top.is_guess {
-        let line = rows[top.header.unwrap_or(top.data)].line;
-        notes.push(match top.header {
-            Some(_) => format!("took line {line} as column names; if it is data, pass --no-header"),
-            None => format!("took line {line} as data; if it is column names, pass --header"),
-        });
-    }
-    notes
+    let skipped = match lines[..] {
+        [] if !top.is_guess => return None,
+        [] => String::new(),
+        [line] => format!("skipped line {line} as a heading and "),
+        [first, .., last] => format!("skipped headings from line {first} to {last} and "),
+    };
+    let line = rows[top.header.unwrap_or(top.data)].line;
+    let (taken, flag) = match top.header {
+        Some(_) => ("column names", "--no-header"),
+        None => ("data", "--header"),
+    };
+    let doubt = top.is_guess.then(|| format!("; if it is not, pass {flag}"));
+    Some(format!(
+        "{skipped}took line {line} as {taken}{}",
+        doubt.unwrap_or_default()
+    ))
 }

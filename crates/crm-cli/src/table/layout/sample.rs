@@ -3,10 +3,16 @@
 use std::collections::BTreeMap;
 
 use crate::table::class::Class;
+use crate::table::column::folded;
 use crate::table::record::{MOST_ROW_BYTES, Record, SplitError, Splitter};
 
 pub const MOST_ROWS: usize = 1000;
 pub const MOST_BYTES: usize = 2 * MOST_ROW_BYTES;
+
+/// Names that mark a row of words as a header.
+const COMMON_NAMES: &str = "observation obs feature count value time date id name label item \
+    document doc paragraph sentence line word token term site plot sample species taxon genome \
+    individual variant gene session user log error event";
 
 /// The start of a file, and the words that mark a missing value in it.
 #[derive(Clone, Copy)]
@@ -42,6 +48,16 @@ impl Row {
 
     pub fn is_comment(&self) -> bool {
         self.record.cell(0).starts_with(b"# ")
+    }
+
+    pub fn may_end_title(&self) -> bool {
+        self.precedes_blank && self.class(0) == Class::Word
+    }
+
+    pub fn has_common_name(&self, column: usize) -> bool {
+        let name = folded(&self.text(column));
+        let stem = name.strip_suffix("id").or(name.strip_suffix('s'));
+        (COMMON_NAMES.split(' ')).any(|common| common == name || Some(common) == stem)
     }
 
     pub fn has_number(&self) -> bool {
