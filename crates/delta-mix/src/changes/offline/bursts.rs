@@ -2,7 +2,7 @@
 //!
 //! Heavy-tailed noise now and then puts large values side by side, where they pass for a segment.
 //! So a short segment must also pay its way under Student's t law, if spikes are common in the
-//! series or if the segment claims a spread of its own.
+//! series, if the segment claims a spread of its own, or if one value could carry it.
 
 use super::column::Column;
 use super::learn::Explanation;
@@ -12,6 +12,7 @@ use super::residuals::Line;
 /// Gaussian noise has several times fewer spikes than this, per row.
 const COMMON_SPIKES: f64 = 0.003;
 const SHORT: f64 = 24.0;
+const VERY_SHORT: f64 = 5.0;
 /// The squared scale of a t law with 3 degrees of freedom, over its variance without spikes.
 const SQUARED_SCALE: f64 = 0.55;
 
@@ -33,7 +34,8 @@ pub fn standing_cuts(columns: &[Column], explanation: &Explanation) -> Option<Ve
     let is_suspect = |segment: usize| {
         let mut lines = explanation.columns.iter().map(|fit| &fit.lines[segment]);
         lines.clone().all(|line| line.moments.count < SHORT)
-            && (spiky || lines.any(|line| line.form.own_variance))
+            && (spiky
+                || lines.any(|line| line.form.own_variance || line.moments.count < VERY_SHORT))
     };
     let mut stands = vec![true; cuts.len()];
     for segment in (0..=cuts.len()).filter(|&segment| is_suspect(segment)) {

@@ -5,34 +5,43 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::moments::{LANES, Lanes, load};
 
 const TILE: usize = 512;
+/// The rows that share a local estimate of the noise, and the factor that allows for its error.
+const BLOCK: usize = 64;
+const ALLOWANCE: f64 = 1.3;
 /// Window lengths, each four times the last, and the z-score that marks a row for each.
 const WINDOWS: [(usize, f64); 3] = [(1, 4.5), (4, 3.5), (16, 2.7)];
 /// The rows beyond a tile that its widest window and its peaks reach.
 const MARGIN: usize = 24;
 
-/// The rows at which the means of the windows before and after differ most.
-pub fn find(level: Level, values: &[f64], noise: f64) -> Vec<usize> {
-    dispatch!(level, simd => scan(simd, values, noise))
+/// The rows at which the means of the windows before and after differ most. The bar rises with
+/// the number of `columns`, so that all together make no more false marks than one.
+pub fn find(level: Level, values: &[f64], noise: f64, columns: usize) -> Vec<usize> {
+    dispatch!(level, simd => scan(simd, values, noise, columns))
 }
 
 #[inline(always)]
-fn scan<S: Simd>(simd: S, values: &[f64], noise: f64) -> Vec<usize> {
+fn scan<S: Simd>(simd: S, values: &[f64], noise: f64, columns: usize) -> Vec<usize> {
+    let crowding = 2.0 * (columns as f64).ln();
     let mut marks = Vec::new();
     let (mut sums, mut wider) = (Vec::new(), Vec::new());
     for start in (0..values.len()).step_by(TILE) {
         let first = start.saturating_sub(MARGIN);
         sums.clear();
         sums.extend_from_slice(&values[first..values.len().min(start + TILE + MARGIN)]);
-        let noise = noise.min(local_noise(simd, &sums));
+        let mut noises = [noise; (TILE + 2 * MARGIN).div_ceil(BLOCK)];
+        for (noise, block) in noises.iter_mut().zip(sums.chunks_exact(BLOCK)) {
+            *noise = noise.min(ALLOWANCE * local_noise(simd, block));
+        }
         for (window, z) in WINDOWS {
             if sums.len() < 2 * window {
                 break;
             }
-            let threshold = z * noise * (2.0 * window as f64).sqrt();
+            let widths = ((z * z + crowding) * 2.0 * window as f64).sqrt();
             let contrast = |at: usize| (sums[at + window] - sums[at]).abs();
             let count = sums.len() - window;
             for group in (0..count).step_by(LANES) {
                 let contrasts = load(simd, &sums, group + window) - load(simd, &sums, group);
+                let threshold = widths * noises[(group + window) / BLOCK];
                 let mut over = contrasts.abs().simd_gt(threshold).to_bitmask();
                 while over != 0 {
                     let at = group + over.trailing_zeros() as usize;

@@ -119,7 +119,7 @@ fn unchanged(learner: &Learner, whole: Pieces) -> Explanation {
 fn free(learner: &Learner, steps: &Explanation) -> Option<Explanation> {
     let first = learner.first_model();
     // Steps that took the noise for much more than it first seemed may have missed what it was.
-    let trusted = !steps.model.is_stricter_than(&first, 1.4);
+    let trusted = steps.model.weakening(&first).all(|times| times < 1.4);
     let mut model = if trusted { steps.model.clone() } else { first };
     learner.allow_slopes(&mut model);
     learner.allow_spreads(&mut model, &steps.columns);

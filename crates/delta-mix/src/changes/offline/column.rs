@@ -37,9 +37,10 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn new(level: Level, raw: &[f64], family: FamilyKind) -> Self {
+    /// Prepares `raw`, which is one of `columns` columns.
+    pub fn new(level: Level, raw: &[f64], family: FamilyKind, columns: usize) -> Self {
         if !raw.iter().fold(false, |any, y| any | y.is_nan()) {
-            return Self::of_complete(level, raw, family);
+            return Self::of_complete(level, raw, family, columns);
         }
         let (rows, seen): (Vec<_>, Vec<_>) = raw
             .iter()
@@ -47,7 +48,7 @@ impl Column {
             .enumerate()
             .filter(|(_, y)| !y.is_nan())
             .unzip();
-        let mut column = Self::of_complete(level, &seen, family);
+        let mut column = Self::of_complete(level, &seen, family, columns);
         let mut values = vec![f64::NAN; raw.len()];
         for (&row, &value) in rows.iter().zip(&column.values) {
             values[row] = value;
@@ -59,7 +60,7 @@ impl Column {
         column
     }
 
-    fn of_complete(level: Level, raw: &[f64], family: FamilyKind) -> Self {
+    fn of_complete(level: Level, raw: &[f64], family: FamilyKind, columns: usize) -> Self {
         let ties = Ties::of(raw);
         let (family, origin, unit) = choose_units(raw, family, ties);
         let scale = unit.recip();
@@ -85,7 +86,7 @@ impl Column {
             values[row] = expected;
         }
         let variance = if ties.noisy { rough.max(floor) } else { floor };
-        let candidates = candidates::find(level, &values, variance.sqrt());
+        let candidates = candidates::find(level, &values, variance.sqrt(), columns);
         let variance = match family {
             FamilyKind::Bernoulli => 1.0,
             FamilyKind::Poisson => dispersion(&values),

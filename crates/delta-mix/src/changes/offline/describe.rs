@@ -53,19 +53,34 @@ fn fit(raw: &[f64], column: &Column, line: &Line) -> Fit {
         };
     }
     let middle = 0.5 * (line.rows.start + line.rows.end - 1) as f64;
-    let level = if line.level.abs() < 1e-9 * LIMIT {
-        column.origin + column.unit * line.at(middle)
-    } else {
-        // The scaled values may have been cut off.
-        let kept = line
-            .rows
-            .clone()
-            .filter(|&row| !column.values[row].is_nan());
-        kept.map(|row| raw[row] / count).sum()
-    };
-    Fit {
-        level,
+    let (level, spread) = (line.at(middle), line.variance().sqrt());
+    let fit = Fit {
+        level: column.origin + column.unit * level,
         slope: column.unit * line.slope,
-        spread: column.unit * line.variance().sqrt(),
+        spread: column.unit * spread,
+    };
+    let reach = fit.level.abs() + fit.slope.abs() * line.rows.len() as f64;
+    if level.abs() + spread < 1e-9 * LIMIT && reach.is_finite() && fit.spread.is_finite() {
+        return fit;
+    }
+    let kept = line
+        .rows
+        .clone()
+        .filter(|&row| !column.values[row].is_nan());
+    flat_fit(kept.map(|row| raw[row]), count)
+}
+
+/// The mean and spread of values so large that scaling cut them off, or that a line overflows.
+fn flat_fit(values: impl Iterator<Item = f64> + Clone, count: f64) -> Fit {
+    let unit = values
+        .clone()
+        .map(f64::abs)
+        .fold(f64::MIN_POSITIVE, f64::max);
+    let mean = values.clone().map(|value| value / unit).sum::<f64>() / count;
+    let squares: f64 = values.map(|value| (value / unit - mean).powi(2)).sum();
+    Fit {
+        level: unit * mean,
+        slope: 0.0,
+        spread: (unit * (squares / (count - 1.0).max(1.0)).sqrt()).min(f64::MAX),
     }
 }

@@ -12,6 +12,9 @@ use super::{bursts, overlap};
 use crate::FamilyKind;
 
 const MAX_ROUNDS: usize = 10;
+/// The grid of the search has about this many rows, until its spacing reaches the most allowed.
+const GRID_ROWS: usize = 24;
+const MAX_SPACING: usize = 64;
 /// Learning starts from the belief that changes come this often, and gives it up as the data ask.
 const FIRST_SPACING: f64 = 30.0;
 /// Cuts closer than this, on average, are probably noise.
@@ -43,10 +46,13 @@ pub struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     pub fn new(level: Level, columns: &'a [Column], sensitivity: f64) -> Self {
+        // A change that only shows in many columns together has no candidate, and needs a finer grid.
+        let widest = MAX_SPACING / columns.len().min(8);
+        let spacing = (columns[0].values.len() / GRID_ROWS).clamp(1, widest);
         Self {
             level,
             columns,
-            pieces: Pieces::at_candidates(level, columns),
+            pieces: Pieces::at_candidates(level, columns, spacing),
             shares: overlap::shares(columns),
             count: columns.iter().map(|column| column.count).max().unwrap_or(0) as f64,
             sensitivity,
@@ -105,7 +111,7 @@ impl<'a> Learner<'a> {
             .iter_mut()
             .filter(|law| law.family != FamilyKind::Variance)
         {
-            law.slope_cost = (self.count + PADDING).ln();
+            law.slope_cost = 1.2 * (self.count + PADDING).ln();
         }
     }
 
@@ -155,6 +161,7 @@ impl<'a> Learner<'a> {
                 explanation = self.refined(&model, cuts);
             }
             let next = self.suggested(&explanation);
+
             // A stricter model only drops cuts, so it need not look at all the pieces again.
             let stricter = next.is_stricter_than(&model, 1.0);
             if next.is_close_to(&model)

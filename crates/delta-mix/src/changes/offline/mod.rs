@@ -137,7 +137,7 @@ impl Detector {
     pub(super) fn find(&self, raw: &[&[f64]], caution: f64) -> Segmentation {
         let level = Level::new();
         let columns: Vec<_> = (raw.iter())
-            .map(|values| Column::new(level, values, self.family))
+            .map(|values| Column::new(level, values, self.family, raw.len()))
             .collect();
         let learner = learn::Learner::new(level, &columns, self.sensitivity);
         let explanation = choose::explain(&learner, caution);

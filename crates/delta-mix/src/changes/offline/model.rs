@@ -20,13 +20,17 @@ pub struct Model {
 }
 
 impl Model {
+    /// For each column, how many times weaker its evidence is than under `other`.
+    pub fn weakening<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = f64> + 'a {
+        (self.laws.iter().zip(&other.laws)).map(|(new, old)| old.precision() / new.precision())
+    }
+
     /// Whether some column's evidence is at least `factor` times weaker than under `other`, and
     /// no column's is much stronger.
     pub fn is_stricter_than(&self, other: &Self, factor: f64) -> bool {
-        let mut pairs = self.laws.iter().zip(&other.laws);
-        let weakening = |(new, old): (&Law, &Law)| old.precision() / new.precision();
-        pairs.clone().any(|pair| weakening(pair) >= factor)
-            && pairs.all(|(new, old)| weakening((new, old)) > 0.95 && !new.expects_quieter(old))
+        self.weakening(other).any(|times| times >= factor)
+            && self.weakening(other).all(|times| times > 0.95)
+            && !(self.laws.iter().zip(&other.laws)).any(|(new, old)| new.expects_quieter(old))
     }
 
     pub fn is_close_to(&self, other: &Self) -> bool {

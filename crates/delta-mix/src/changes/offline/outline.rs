@@ -10,6 +10,7 @@ use super::column::Column;
 use super::learn::{Explanation, Learner};
 use super::model::BARRED;
 use super::moments::Moments;
+use super::pieces::Pieces;
 use super::refine::Cut;
 use super::search::{WIDE, best_segments};
 use crate::FamilyKind;
@@ -20,6 +21,7 @@ const ROW_WEIGHT: f64 = 0.5;
 /// The noise prior: worth two rows, at a tenth of the variance of the series.
 const PRIOR_ROWS: f64 = 2.0;
 const PRIOR_SHARE: f64 = 0.1;
+const GRID_ROWS: usize = 100;
 const SLOPE_COST: f64 = 2.0;
 /// A change costs ln n, with this many rows added to n for the sake of very short series.
 const PADDING: f64 = 15.0;
@@ -57,8 +59,9 @@ pub fn outline(learner: &Learner) -> Explanation {
         (law.slope_cost, law.shared_cost, law.own_cost) = (SLOPE_COST, BARRED, 0.0);
     }
     model.penalty = learner.for_all_columns((rows + PADDING).ln());
-    let spacing = learner.columns[0].values.len() / (2 * MAX_ROWS as usize);
-    let pieces = learner.pieces.joined(|_, rows| rows.len() >= spacing);
+    let spacing = (learner.columns[0].values.len() / GRID_ROWS).max(1);
+    let pieces = Pieces::at_candidates(learner.level, learner.columns, spacing)
+        .joined(|_, rows| 4 * rows.len() >= spacing);
     let segments = best_segments::<WIDE>(learner.level, &pieces, &model);
     learner.refined(&model, Cut::between(&segments))
 }

@@ -7,10 +7,6 @@ use fearless_simd::{Level, dispatch};
 use super::column::Column;
 use super::moments::Moments;
 
-/// The grid has about this many rows, until its spacing reaches the most allowed.
-const GRID_ROWS: usize = 100;
-const MAX_SPACING: usize = 64;
-
 /// Stretches of rows that cover the series.
 #[derive(Clone, Debug)]
 pub struct Pieces {
@@ -22,11 +18,10 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    /// The series, cut at every candidate and on a grid. The grid finds what the candidates miss:
-    /// small shifts over long stretches, and changes of trend or spread.
-    pub fn at_candidates(level: Level, columns: &[Column]) -> Self {
+    /// The series, cut at every candidate and every `spacing` rows. The grid finds what the
+    /// candidates miss: small shifts over long stretches, and changes of trend or spread.
+    pub fn at_candidates(level: Level, columns: &[Column], spacing: usize) -> Self {
         let length = columns[0].values.len();
-        let spacing = (length / GRID_ROWS).clamp(1, MAX_SPACING);
         let mut rows: Vec<_> = (spacing..length).step_by(spacing).collect();
         rows.extend(columns.iter().flat_map(|column| &column.candidates));
         rows.sort();

@@ -12,7 +12,7 @@ use super::pieces::Pieces;
 
 /// The number of vectors in the beam that serves for learning, and in one that is all but exact.
 pub const NARROW: usize = 2;
-pub const WIDE: usize = 16;
+pub const WIDE: usize = 8;
 
 /// The segments with the most evidence, less a penalty for each.
 pub fn best_segments<const BEAM: usize>(level: Level, pieces: &Pieces, model: &Model) -> Pieces {

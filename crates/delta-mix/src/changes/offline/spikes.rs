@@ -81,25 +81,37 @@ fn roughness<S: Simd>(simd: S, values: &[f64]) -> Vec<(f64, f64)> {
 /// The median of the five values around `row`, after taking out a plain trend.
 fn expected(values: &[f64], row: usize) -> f64 {
     let start = row.saturating_sub(2).min(values.len() - 5);
-    // The gentlest of the nearby moves, if they all go one way.
-    let first = row.saturating_sub(3).min(values.len().saturating_sub(7));
-    let (low, high) = (first..(first + 6).min(values.len() - 1))
-        .filter(|&t| t != row && t + 1 != row)
-        .map(|t| values[t + 1] - values[t])
-        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), d| {
-            (low.min(d), high.max(d))
-        });
-    let slope = low.max(0.0) + high.min(0.0);
+    let slope = plain_slope(values, row);
     let [a, b, c, d, e]: [f64; 5] =
         std::array::from_fn(|i| values[start + i] - slope * ((start + i) as f64 - row as f64));
     let (low, high) = (a.min(b).max(c.min(d)), a.max(b).min(c.max(d)));
     low.min(high).max(low.max(high).min(e))
 }
 
+/// The middle of the nearby moves that do not involve `row`, if they all go one way; otherwise 0.
+fn plain_slope(values: &[f64], row: usize) -> f64 {
+    let first = row.saturating_sub(3).min(values.len().saturating_sub(7));
+    let mut moves = (first..(first + 6).min(values.len() - 1))
+        .filter(|&t| t != row && t + 1 != row)
+        .map(|t| values[t + 1] - values[t]);
+    let [a, b, c] = [(); 3].map(|()| moves.next().unwrap_or(0.0));
+    let d = moves.next().unwrap_or(c);
+    if a.min(b).min(c.min(d)) * a.max(b).max(c.max(d)) <= 0.0 {
+        return 0.0;
+    }
+    0.5 * (a.min(b).max(c.min(d)) + a.max(b).min(c.max(d)))
+}
+
 /// Whether the value lies on the line through the three before it or the three after, as a peak does.
 fn continues_a_line(values: &[f64], row: usize, noise: f64) -> bool {
-    let straight = |t: usize| bend(values, t).abs().max(bend(values, t + 1).abs()) < 0.25 * noise;
-    (row >= 3 && straight(row - 3)) || (row + 3 < values.len() && straight(row))
+    // `t` starts the four values, and `far` the pair of them that is farthest from `row`.
+    let is_straight = |t: usize, far: usize| {
+        let steepness = (values[far + 1] - values[far]).abs();
+        let tolerance = (0.25 * noise).max(0.3 * steepness - 0.2 * noise).min(noise);
+        bend(values, t).abs().max(bend(values, t + 1).abs()) < tolerance
+    };
+    (row >= 3 && is_straight(row - 3, row - 3))
+        || (row + 3 < values.len() && is_straight(row, row + 2))
 }
 
 /// Whether the noise is below `limit` in the rows from `start`, moved inward at the series' end.

@@ -24,7 +24,8 @@ const ALARM: f64 = 0.5;
 /// confirm the change and place it. So a spike, a steady trend or correlated noise, which all
 /// startle the filter, is not reported. Memory is bounded, and so is the time of a step.
 ///
-/// A shift too small to show within 256 values, under about ⅔ of the noise, is not found.
+/// Only those 256 values are remembered. So a shift of less than about one noise width may be
+/// missed, and a drift of that much in 256 values is now and then reported as a step.
 ///
 /// ```
 /// use delta_mix::changes::OnlineDetector;
@@ -159,7 +160,9 @@ impl OnlineDetector {
             return Ok(None);
         }
         self.window.push(now, value);
-        let alarm = self.filter.change_probability(now - self.last_alarm) > ALARM;
+        // The filter always allows for some noise, so it may overlook a small step that has none.
+        let alarm = self.filter.change_probability(now - self.last_alarm) > ALARM
+            || self.window.ends_a_standstill();
         if alarm {
             self.last_alarm = now;
         }

@@ -9,7 +9,7 @@ use super::{OnlineDetector, Reported};
 use crate::changes::family;
 use crate::{FamilyKind, Filter};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename = "OnlineDetector")]
 pub struct Stored {
     sensitivity: f64,

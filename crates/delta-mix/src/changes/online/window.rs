@@ -27,6 +27,15 @@ impl Window {
         self.0.len() >= FEW || pairs.all(|(a, b)| a.1 != b.1)
     }
 
+    /// Whether the latest value is the first to differ after many equal ones.
+    pub fn ends_a_standstill(&self) -> bool {
+        let mut values = self.0.iter().rev().map(|entry| entry.1);
+        let (latest, still) = (values.next(), values.next());
+        self.0.len() > FEW
+            && latest != still
+            && values.take(FEW - 1).all(|value| Some(value) == still)
+    }
+
     /// The window as a series with NaN in its gaps, and the index of each row. A row in a gap has
     /// the index of the value that follows.
     pub fn series(&self) -> (Vec<f64>, Vec<u64>) {
