@@ -255,6 +255,7 @@ fn a_bad_cell_is_never_taken_for_a_heading() {
                 "",
                 "| / 10:00|2.8 / 10:01|2.5",
             ),
+            ("Jan;0,5\n\nFeb;18,25\n", "", "| / Jan|0.5 / Feb|18.25"),
             ("Nile\nvalue\n1\n2\n", "", "value / 1 / 2"),
             ("Nile\nflow\n1\n2\n", "--skip 1", "flow / 1 / 2"),
         ],

@@ -65,6 +65,7 @@ fn what_is_skipped_or_guessed_is_noted() {
             "flow\n5\n\n6\n",
             "line 3; if they are missing values, pass --keep-blank-rows",
         ),
+        ("Report,\nJan,5\nFeb,6\n", "took line 1 as data"),
         ("about 5\n6\n", "--no-header"),
         ("12,5\n11,5\n14,5\n", "--delimiter comma"),
     ] {

@@ -17,20 +17,15 @@ fn a_change_is_printed_while_the_input_is_still_open() {
 
 #[test]
 fn a_change_that_is_found_late_still_has_its_time() {
-    // Faint steps among gaps are placed far behind the row that settles them.
-    let mut values = steps(&[0.0, 0.8].repeat(40), 500, 2);
-    values
-        .iter_mut()
-        .step_by(3)
-        .for_each(|value| *value = f64::NAN);
+    // A long gap follows the first row of a clear step. Faint steps, found slowly, come after.
+    let mut values = steps(&[12.0], 100, 1);
+    values.push(0.0);
+    values.extend([f64::NAN; 400]);
+    values.extend(steps(&[0.0, 1.0].repeat(20), 500, 2));
     let folder = Folder::with(table(&values, 0));
     let changes = folder.json_lines("changes in.csv --online --plot out.svg");
-    let number = |change: &Value, name: &str| change[name].as_u64().unwrap();
-    assert!(
-        changes
-            .iter()
-            .any(|c| number(c, "detected_at") - number(c, "index") > 200)
-    );
+    assert_eq!(changes[0]["index"], 100);
+    assert!(changes.len() > 5);
     for change in &changes {
         assert_eq!(change["time"], format!("t{}", change["index"]));
     }

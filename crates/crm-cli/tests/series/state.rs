@@ -1,4 +1,5 @@
-use std::fs::OpenOptions;
+use std::fs::{self, OpenOptions};
+use std::path::Path;
 
 use crate::harness::{Folder, interleaved, steps, table};
 
@@ -121,4 +122,47 @@ fn a_failed_or_killed_run_leaves_the_old_state() {
     assert!(live.next_line().contains("\"index\":2"));
     drop(live);
     assert_eq!(folder.read("state.json"), state);
+}
+
+/// The fixtures hold version 1 states after `fixtures/counts.csv`: 60 counts near 50, then one of
+/// 200. They stand for users' files, so once released they are never made again.
+#[test]
+fn version_1_files_still_resume() {
+    let folder = Folder::with("day,count\nd61,203\nd62,196\nd63,201\nd64,198\nd65,204\n");
+    let resume = |name: &str, command: &str| {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/series/fixtures");
+        fs::copy(
+            fixtures.join(format!("{name}-v1.json")),
+            folder.path("state.json"),
+        )
+        .unwrap();
+        folder.json_lines(&format!("{command} in.csv --state state.json"))
+    };
+    for (name, command) in [
+        ("adaptive", "track"),
+        (
+            "fixed",
+            "track --filter fixed --family mean --rates 0.9,0.1 --hazard 0.02",
+        ),
+        ("exact", "track --filter exact --family poisson"),
+    ] {
+        let rows = resume(name, command);
+        assert_eq!(rows[0]["index"], 61);
+        // Only a filter that remembers the 200 expects the 203.
+        let number = |field: &str| rows[0][field].as_f64().unwrap();
+        assert!(
+            (-8.0..-1.0).contains(&number("ln_predictive")),
+            "{name}: {}",
+            rows[0]
+        );
+        assert!(
+            (190.0..204.0).contains(&number("estimate")),
+            "{name}: {}",
+            rows[0]
+        );
+    }
+    let changes = resume("online", "changes --online");
+    assert_eq!(changes.len(), 1);
+    assert_eq!(changes[0]["time"], "d60");
+    assert!((changes[0]["before"].as_f64().unwrap() - 50.0).abs() < 3.0);
 }

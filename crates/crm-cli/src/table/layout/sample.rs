@@ -51,7 +51,7 @@ impl Row {
     }
 
     pub fn may_end_title(&self) -> bool {
-        self.precedes_blank && self.class(0) == Class::Word
+        self.precedes_blank && self.class(0) >= Class::Code
     }
 
     pub fn has_common_name(&self, column: usize) -> bool {

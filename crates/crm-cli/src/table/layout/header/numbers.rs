@@ -101,8 +101,12 @@ impl<'a> Numbers<'a> {
             .take_while(is_title)
             .count();
         let is_header = self.has_numbers_for_names(first);
+        // Where words label the data, a title as wide as the table looks like a row of it.
+        let row = &self.sample.rows[first];
+        let may_be_title =
+            row.may_end_title() || (row.class(0) >= Class::Code && row.filled_cells() == 1);
         Top {
-            is_guess: is_header,
+            is_guess: is_header || may_be_title,
             ..Top::at(first, is_header)
         }
     }
