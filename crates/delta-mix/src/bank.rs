@@ -4,13 +4,17 @@ use crm_traits::Interval;
 use crm_traits::family::ConjugateFamily;
 use num_traits::AsPrimitive;
 
-use crate::engine::{Chunk, FourStreams, Method, Model, Slot, Stream, fieldwise, with_simd};
+use crate::engine::{
+    Chunk, FourStreams, Layout, Method, Model, Pass, Slot, Stream, fieldwise, with_simd,
+};
 use crate::family::AnyFamily;
 use crate::filter::weighted_mean;
 use crate::{Error, Filter, check_length};
 
 /// The most nodes that a bank may hold over all its streams, which take some 10 GB.
 const MAX_BANK_NODES: usize = 1 << 26;
+/// The groups of four streams that go through a step's stages together. They fit in the first cache.
+const TILE: usize = 8;
 
 /// Filters with the same settings for many independent streams, four to a vector.
 ///
@@ -30,7 +34,7 @@ const MAX_BANK_NODES: usize = 1 << 26;
 #[derive(Clone, Debug)]
 pub struct Bank<F = AnyFamily> {
     model: Model<F>,
-    /// Four streams each. Spare lanes in the last repeat its first stream.
+    /// Four streams each. Spare lanes in the last repeat another stream.
     groups: Vec<Stream<[f64; 4]>>,
     /// The chunks of each group in turn.
     chunks: Vec<Chunk<[f64; 4]>>,
@@ -167,13 +171,15 @@ fn step_groups<F: ConjugateFamily, T: AsPrimitive<f64>>(
 ) {
     let size = chunks.len() / groups.len();
     with_simd!(simd => {
-        let streams = groups.iter_mut().zip(chunks.chunks_exact_mut(size));
-        for ((group, chunks), values) in streams.zip(values.chunks(4)) {
-            let lanes = match *values {
-                [a, b, c, d] => [a, b, c, d],
-                _ => std::array::from_fn(|lane| *values.get(lane).unwrap_or(&values[0])),
-            };
-            model.step(FourStreams(simd), group, chunks, lanes.map(T::as_));
+        let layout = FourStreams(simd);
+        let mut passes = [Pass::new(layout.load([0.0; 4])); TILE];
+        let tiles = groups.chunks_mut(TILE).zip(chunks.chunks_mut(TILE * size));
+        for ((groups, chunks), values) in tiles.zip(values.chunks(4 * TILE)) {
+            let mut lanes = [[values[0].as_(); 4]; TILE];
+            for (lane, value) in lanes.as_flattened_mut().iter_mut().zip(values) {
+                *lane = value.as_();
+            }
+            model.step(layout, groups, chunks, &lanes, &mut passes);
         }
     });
 }

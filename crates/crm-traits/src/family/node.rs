@@ -14,10 +14,13 @@ pub struct Node<R> {
     pub dispersion: R,
 }
 
-impl<R: Copy> Node<R> {
+impl<R> Node<R> {
     /// The node of a one-parameter family, which ignores the other fields.
     #[inline(always)]
-    pub fn new(mean: R, rate: R) -> Self {
+    pub fn new(mean: R, rate: R) -> Self
+    where
+        R: Copy,
+    {
         Self {
             mean,
             rate,

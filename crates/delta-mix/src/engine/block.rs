@@ -1,44 +1,43 @@
 //! The published filter over a block of values.
 //!
-//! Its rules do not depend on its weights. So the densities of a whole block are computed first, in
-//! loops whose rounds overlap, and only a few operations a step wait for the step before.
+//! Its rules do not depend on its weights. So the densities of four steps are computed at once, one
+//! in each lane, while the exponentials and the weights work on steps a little further back.
 
-use crm_traits::family::{ConjugateFamily, Real};
-
-use super::lanes::Lanes;
-use super::layout::Fold;
-use super::rules::{Rules, flow};
-use super::step::{MAX_AGE, normalized};
-use super::{Chunk, Layout, Method, Model, OneStream, Stream, fieldwise, with_simd};
+use crm_traits::family::{ConjugateFamily, Node, Real};
 use fearless_simd::Simd;
 
-/// The most values in a block.
-pub(crate) const BLOCK: usize = 128;
-/// Densities this far below a step's greatest count as 0.
-const LEAST_EXPONENT: f64 = -230.0;
-/// The weights are normalized only when their sum is about to leave 1/this to this.
-const DRIFT: f64 = 1e30;
-/// A step that shrinks the sum below this has lost digits to [`LEAST_EXPONENT`].
-const LEAST_TOTAL: f64 = 1e-60;
+use super::block_weights::{MOST_RULES, Round, Weights};
+use super::lanes::{Lanes, four, transpose};
+use super::layout::Fold;
+use super::learn::grow_older;
+use super::{Chunk, Layout, Method, Model, OneStream, Rules, Stream, fieldwise, with_simd};
+
+/// The most values in a block. One that this path refuses is redone by the general step.
+pub(crate) const BLOCK: usize = 512;
+/// How many rounds of four steps the weights lag behind, and how many rounds are kept for them.
+const LAG: usize = 3;
+const RING: usize = 4;
 
 impl<F: ConjugateFamily> Model<F> {
-    /// Runs a fixed filter that learns nothing over `values`, and returns their log likelihood.
-    /// `None`, with the filter as it was, if the block needs the general step.
+    /// Runs a fixed filter that learns nothing over some rounds of four values, and returns their
+    /// log likelihood. `None`, with the filter as it was, if they need the general step.
     pub fn run_rules(
         &self,
         stream: &mut Stream<f64>,
         chunks: &mut [Chunk<f64>],
-        values: &[f64],
-        estimates: &mut [f64],
+        values: &[[f64; 4]],
+        estimates: &mut [[f64; 4]],
     ) -> Option<f64> {
         let (Method::Fixed(rules), Some(hazard)) = (&self.method, self.hazard) else {
             return None;
         };
-        let is_tame = values
-            .iter()
-            .fold(true, |tame, value| tame & (value.abs() < 1e100));
-        let is_started = stream.memory.age > 0.0 || !self.family.is_blind(&stream.memory);
-        if !is_tame || !is_started || self.learns_family(true) {
+        let is_tame =
+            (values.as_flattened().iter()).fold(true, |tame, value| tame & (value.abs() < 1e100));
+        if values.is_empty()
+            || !is_tame
+            || self.family.is_blind(&stream.memory)
+            || self.learns_family(true)
+        {
             return None;
         }
         let block = Block {
@@ -47,14 +46,8 @@ impl<F: ConjugateFamily> Model<F> {
             hazard,
             values,
         };
-        let sum = match chunks.len() {
-            1 => with_simd!(simd => block.run::<_, 1>(simd, stream, chunks, estimates)),
-            2 => with_simd!(simd => block.run::<_, 2>(simd, stream, chunks, estimates)),
-            3 => with_simd!(simd => block.run::<_, 3>(simd, stream, chunks, estimates)),
-            _ => None,
-        }?;
-        stream.memory.age = (stream.memory.age + values.len() as f64).min(MAX_AGE);
-        stream.memory.changes = stream.memory.age * hazard;
+        let sum = with_simd!(simd => block.run(simd, stream, chunks, estimates))?;
+        grow_older(&mut stream.memory, 4.0 * values.len() as f64, hazard);
         Some(sum)
     }
 }
@@ -63,98 +56,114 @@ struct Block<'a, F> {
     family: &'a F,
     rules: &'a Rules,
     hazard: f64,
-    values: &'a [f64],
+    values: &'a [[f64; 4]],
 }
 
 impl<F: ConjugateFamily> Block<'_, F> {
     #[inline(always)]
-    fn run<S: Simd, const CHUNKS: usize>(
+    fn run<S: Simd>(
         &self,
         simd: S,
         stream: &mut Stream<f64>,
         chunks: &mut [Chunk<f64>],
-        estimates: &mut [f64],
+        estimates: &mut [[f64; 4]],
     ) -> Option<f64> {
-        let (layout, family) = (OneStream(simd), self.family);
-        let zero = layout.load(0.0);
-        let steps = self.values.len().min(BLOCK);
+        if !OneStream::<S>::IS_TUNED {
+            return None;
+        }
+        // With their number known, a few rules stay in registers.
+        match self.rules.rates().len() {
+            2 => self.run_with::<S, 1>(simd, 2, stream, chunks, estimates),
+            3 => self.run_with::<S, 1>(simd, 3, stream, chunks, estimates),
+            4 => self.run_with::<S, 1>(simd, 4, stream, chunks, estimates),
+            count @ ..=MOST_RULES => self.run_with::<S, 3>(simd, count, stream, chunks, estimates),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "constant indices keep the nodes in registers"
+    )]
+    fn run_with<S: Simd, const CHUNKS: usize>(
+        &self,
+        simd: S,
+        count: usize,
+        stream: &mut Stream<f64>,
+        chunks: &mut [Chunk<f64>],
+        estimates: &mut [[f64; 4]],
+    ) -> Option<f64> {
+        let (layout, family, used) = (OneStream(simd), self.family, count.div_ceil(4));
         let prior = family.prior(&fieldwise!(field in stream.memory => layout.load(field)));
-        let mut after: [Chunk<f64>; CHUNKS] = chunks.try_into().ok()?;
+        let mut nodes = [prior; CHUNKS];
+        for index in 0..used {
+            let node =
+                fieldwise!(cells in chunks[index].slots.posterior => layout.load_nodes(cells));
+            nodes[index] = family.refresh(node, prior);
+        }
+        let mut weights = Weights::new(count, self.rules, self.hazard, chunks);
+        let mut ring = [[Round::default(); CHUNKS]; RING];
+        let zero = layout.load(0.0);
+        let (mut fastest, mut ln_fastest) = (family.density(prior, zero), zero);
 
-        // For each step and chunk: the density's factor and exponent, and the rules' estimates.
-        let mut table = [[[zero; 3]; CHUNKS]; BLOCK];
-        let table = &mut table[..steps];
-        for (index, chunk) in after.iter_mut().enumerate() {
-            let mut node = fieldwise!(cells in chunk.slots.posterior => layout.load_nodes(cells));
-            for (row, &x) in table.iter_mut().zip(self.values) {
-                node = family.refresh(node, prior);
-                let density = family.density(node, layout.load(x));
-                node = family.update_rule(node, layout.load(x));
-                row[index] = [density.factor, density.exponent, family.estimate(node).mean];
+        for time in 0..self.values.len() + LAG {
+            if let Some(estimates) = estimates.get_mut(time.wrapping_sub(LAG)) {
+                weights.round(count, &ring[(time - LAG) % RING], estimates)?;
             }
-            chunk.slots.posterior = fieldwise!(field in node => OneStream::store_nodes(field));
+            if time.wrapping_sub(1) < self.values.len() {
+                weights.prepare(layout, count, &mut ring[(time - 1) % RING]);
+            }
+            let Some(values) = self.values.get(time) else {
+                continue;
+            };
+            for index in 0..used {
+                let round = &mut ring[time % RING][index];
+                let by_step = four!(step => {
+                    let before = family.refresh(nodes[index], prior);
+                    nodes[index] = family.update_rule(before, layout.load(values[step]));
+                    round.estimates[step] = OneStream::store_nodes(family.estimate(nodes[index]).mean);
+                    before
+                });
+                let by_rule = transpose_nodes(by_step);
+                four!(lane => if 4 * index + lane < count {
+                    let node = fieldwise!(field in by_rule => field[lane]);
+                    let density = family.density(node, layout.load_nodes(*values));
+                    if 4 * index + lane == 0 {
+                        fastest = density;
+                        ln_fastest = ln_fastest + (density.factor.ln() + density.exponent);
+                    } else {
+                        round.factors[lane] = OneStream::store_nodes(density.factor / fastest.factor);
+                        round.exponents[lane] = OneStream::store_nodes(density.exponent - fastest.exponent);
+                    }
+                });
+            }
         }
 
-        let (mut greatest, mut exponents) = (zero, zero);
-        for row in table.iter_mut() {
-            greatest = row[0][1];
-            for [_, exponent, _] in &row[1..] {
-                greatest = greatest.max(*exponent);
-            }
-            greatest = OneStream::fold(greatest, Fold::Max);
-            exponents = exponents + greatest;
-            for [factor, exponent, _] in row {
-                let below = *exponent - greatest;
-                *factor =
-                    Lanes::select(below.is_above(LEAST_EXPONENT), *factor * below.exp(), zero);
-            }
+        // The last step is in the last lane.
+        let (factor, exponent) = (
+            OneStream::shift(fastest.factor, zero),
+            OneStream::shift(fastest.exponent, zero),
+        );
+        stream.density_factor = OneStream::store(factor) * (weights.total / weights.previous_total);
+        stream.density_exponent = OneStream::store(exponent);
+        weights.normalize(count);
+        for index in 0..used {
+            chunks[index].slots.posterior =
+                fieldwise!(field in nodes[index] => OneStream::store_nodes(field));
         }
-
-        let (mut weights, mut advance) = ([zero; CHUNKS], [zero; CHUNKS]);
-        for index in 0..CHUNKS {
-            weights[index] = layout.load_nodes(after[index].slots.weight);
-            advance[index] = layout.per_node(self.rules.advance()[index]);
+        for rule in 0..count {
+            chunks[rule / 4].slots.weight[rule % 4] = weights.each[rule];
         }
-        let (mut total, mut ratio) = (zero + 1.0, zero);
-        let mut ln_likelihood = OneStream::store(exponents);
-        for (row, estimate) in table.iter().zip(estimates) {
-            let mut inflow = total * self.hazard;
-            let (mut sum, mut moment) = (zero, zero);
-            for (index, &[density, _, mean]) in row.iter().enumerate() {
-                let kept = weights[index] * (1.0 - self.hazard);
-                let weight = flow::<OneStream<S>>(kept, advance[index], &mut inflow) * density;
-                weights[index] = weight;
-                sum = if index == 0 { weight } else { sum + weight };
-                moment = weight.mul_add(mean, moment);
-            }
-            let before = std::mem::replace(&mut total, OneStream::fold(sum, Fold::Sum));
-            ratio = total / before;
-            *estimate = OneStream::store(OneStream::fold(moment, Fold::Sum) / total);
-            if !(DRIFT.recip()..DRIFT).contains(&OneStream::store(total)) {
-                if !(OneStream::store(total) > LEAST_TOTAL * OneStream::store(before)) {
-                    return None;
-                }
-                ln_likelihood += normalize(&mut weights, &mut total);
-            }
-        }
-        ln_likelihood += normalize(&mut weights, &mut total);
-
-        for (chunk, weight) in after.iter_mut().zip(weights) {
-            chunk.slots.weight = OneStream::store_nodes(weight);
-        }
-        chunks.copy_from_slice(&after);
-        stream.density_factor = OneStream::store(ratio);
-        stream.density_exponent = OneStream::store(greatest);
-        Some(ln_likelihood)
+        Some(OneStream::store(OneStream::fold(ln_fastest, Fold::Sum)) + weights.ln_removed)
     }
 }
 
-/// Makes `total` 1, and returns its logarithm.
 #[inline(always)]
-fn normalize<S: Simd>(weights: &mut [Lanes<S>], total: &mut Lanes<S>) -> f64 {
-    let before = std::mem::replace(total, total.constant(1.0));
-    for weight in weights {
-        *weight = normalized(*weight, before.recip());
-    }
-    OneStream::store(before.ln())
+fn transpose_nodes<S: Simd>([a, b, c, d]: [Node<Lanes<S>>; 4]) -> Node<[Lanes<S>; 4]> {
+    let (first, second) = (
+        fieldwise!(a in a, b in b => (a, b)),
+        fieldwise!(c in c, d in d => (c, d)),
+    );
+    fieldwise!(x in first, y in second => transpose([x.0, x.1, y.0, y.1]))
 }

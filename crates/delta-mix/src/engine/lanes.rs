@@ -43,6 +43,14 @@ macro_rules! four {
 }
 pub(crate) use four;
 
+/// Rows become columns.
+#[inline(always)]
+pub(super) fn transpose<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
+    let (even, odd) = (a.0.interleave(c.0), b.0.interleave(d.0));
+    let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+    [Lanes(low.0), Lanes(low.1), Lanes(high.0), Lanes(high.1)]
+}
+
 macro_rules! binary_operators {
     ($lanes:ident: $($operator:ident $method:ident),*) => {$(
         impl<S: Simd> $operator for $lanes<S> {

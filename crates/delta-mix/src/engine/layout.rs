@@ -5,7 +5,7 @@
 use crm_traits::family::Real;
 use fearless_simd::{f64x4, prelude::*};
 
-use super::lanes::{Four, Lanes, four};
+use super::lanes::{Four, LaneMask, Lanes, four};
 
 /// Runs `$body` with the best vector instructions. On x86-64 two versions are compiled instead of
 /// four: vectors of four floats gain nothing from AVX-512 or SSE4.
@@ -25,6 +25,12 @@ macro_rules! with_simd {
     }};
 }
 pub(crate) use with_simd;
+
+/// Whether `S` is worth extra copies of a loop for special cases. On x86-64 without AVX2 they would
+/// serve few machines, and double the time to compile.
+const fn is_tuned<S: Simd>() -> bool {
+    !cfg!(target_arch = "x86_64") || <S::f64s as SimdBase<S>>::LEN >= 4
+}
 
 /// How a number to reduce across nodes is combined.
 #[derive(Clone, Copy)]
@@ -53,16 +59,26 @@ pub(crate) trait Layout: Copy {
     type Streams: Real;
     /// A number for each of four nodes of each stream.
     type Nodes: Real;
+    /// How many vectors that takes.
+    const PARTS: usize;
+    /// See [`is_tuned`].
+    const IS_TUNED: bool;
 
     fn load(self, cell: Self::Cell) -> Self::Streams;
     fn store(value: Self::Streams) -> Self::Cell;
     fn load_nodes(self, cells: [Self::Cell; 4]) -> Self::Nodes;
     fn store_nodes(value: Self::Nodes) -> [Self::Cell; 4];
+    /// One of the vectors of four nodes, which has the type of [`Self::Streams`].
+    fn load_part(self, cells: &[Self::Cell; 4], part: usize) -> Self::Streams;
+    fn store_part(value: Self::Streams, cells: &mut [Self::Cell; 4], part: usize);
     /// Numbers that differ between nodes, but not between streams.
     fn per_node(self, values: [f64; 4]) -> Self::Nodes;
     /// The same number for every node of a stream.
     fn spread(value: Self::Streams) -> Self::Nodes;
     fn fold(value: Self::Nodes, fold: Fold) -> Self::Streams;
+    /// The least that must be computed on to get a result for the `chosen` node of each stream.
+    /// [`spread`](Self::spread) puts that result back in its place, with anything in the others.
+    fn narrow(value: Self::Nodes, chosen: <Self::Nodes as Real>::Mask) -> Self::Streams;
     /// The last node of `earlier`, then the first three of `value`.
     fn shift(earlier: Self::Nodes, value: Self::Nodes) -> Self::Nodes;
 }
@@ -75,6 +91,18 @@ impl<S: Simd> Layout for OneStream<S> {
     type Cell = f64;
     type Streams = Lanes<S>;
     type Nodes = Lanes<S>;
+    const PARTS: usize = 1;
+    const IS_TUNED: bool = is_tuned::<S>();
+
+    #[inline(always)]
+    fn load_part(self, cells: &[f64; 4], _part: usize) -> Lanes<S> {
+        self.load_nodes(*cells)
+    }
+
+    #[inline(always)]
+    fn store_part(value: Lanes<S>, cells: &mut [f64; 4], _part: usize) {
+        *cells = Self::store_nodes(value);
+    }
 
     #[inline(always)]
     fn load(self, cell: f64) -> Lanes<S> {
@@ -83,7 +111,8 @@ impl<S: Simd> Layout for OneStream<S> {
 
     #[inline(always)]
     fn store(value: Lanes<S>) -> f64 {
-        value.0[0]
+        // Indexing the whole vector makes the compiler split it wherever it came from.
+        value.0.split().0[0]
     }
 
     #[inline(always)]
@@ -113,6 +142,11 @@ impl<S: Simd> Layout for OneStream<S> {
     }
 
     #[inline(always)]
+    fn narrow(value: Lanes<S>, _chosen: LaneMask<S>) -> Lanes<S> {
+        value
+    }
+
+    #[inline(always)]
     fn shift(earlier: Lanes<S>, value: Lanes<S>) -> Lanes<S> {
         Lanes(earlier.0.slide::<3>(value.0))
     }
@@ -126,6 +160,18 @@ impl<S: Simd> Layout for FourStreams<S> {
     type Cell = [f64; 4];
     type Streams = Lanes<S>;
     type Nodes = Four<Lanes<S>>;
+    const PARTS: usize = 4;
+    const IS_TUNED: bool = is_tuned::<S>();
+
+    #[inline(always)]
+    fn load_part(self, cells: &[[f64; 4]; 4], part: usize) -> Lanes<S> {
+        self.load(cells[part])
+    }
+
+    #[inline(always)]
+    fn store_part(value: Lanes<S>, cells: &mut [[f64; 4]; 4], part: usize) {
+        cells[part] = Self::store(value);
+    }
 
     #[inline(always)]
     fn load(self, cell: [f64; 4]) -> Lanes<S> {
@@ -160,6 +206,15 @@ impl<S: Simd> Layout for FourStreams<S> {
     #[inline(always)]
     fn fold(Four([a, b, c, d]): Self::Nodes, fold: Fold) -> Lanes<S> {
         fold.of(fold.of(a, b), fold.of(c, d))
+    }
+
+    #[inline(always)]
+    fn narrow(Four([a, b, c, d]): Self::Nodes, Four(chosen): Four<LaneMask<S>>) -> Lanes<S> {
+        Lanes::select(
+            chosen[0] | chosen[1],
+            Lanes::select(chosen[0], a, b),
+            Lanes::select(chosen[2], c, d),
+        )
     }
 
     #[inline(always)]

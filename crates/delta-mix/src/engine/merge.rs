@@ -5,6 +5,8 @@ use crm_traits::family::{ConjugateFamily, HUGE, Real, TINY};
 use super::layout::Fold;
 use super::{Chunk, Layout, Slot, fieldwise};
 
+const PLACES: [f64; 4] = [0.0, 1.0, 2.0, 3.0];
+
 /// Each node of `chunk` paired with the next younger one, which comes first. `earlier` links the
 /// chunks.
 #[inline(always)]
@@ -31,25 +33,24 @@ pub(super) fn insert<L: Layout>(layout: L, chunks: &mut [Chunk<L::Cell>], fresh:
     }
 }
 
-/// Puts `fresh` first and merges the two neighbours that cost least, so that `nodes` remain.
+/// The place of the neighbours that cost least to merge, once `fresh` is first. The cost is their
+/// distance times the lesser weight.
 #[inline(always)]
-pub(super) fn insert_and_merge<L: Layout, F: ConjugateFamily>(
+pub(super) fn cheapest<L: Layout, F: ConjugateFamily>(
     layout: L,
     family: &F,
     nodes: usize,
-    chunks: &mut [Chunk<L::Cell>],
+    chunks: &[Chunk<L::Cell>],
     fresh: Slot<L::Streams>,
-) {
-    let fresh = fieldwise!(value in fresh => L::spread(value));
-    let first_places = layout.per_node([0.0, 1.0, 2.0, 3.0]);
-    let never = first_places.constant(f64::INFINITY);
-
-    let (mut earlier, mut place) = (fresh, first_places);
-    let (mut least, mut best) = (never, first_places);
+) -> L::Streams {
+    let mut earlier = fieldwise!(value in fresh => L::spread(value));
+    let mut place = layout.per_node(PLACES);
+    let never = place.constant(f64::INFINITY);
+    let (mut least, mut best) = (never, place);
     for (index, chunk) in chunks.iter().enumerate() {
         let (younger, older) = pairs(layout, &mut earlier, chunk);
         let distance = family.distance(younger.posterior, older.posterior);
-        let mut cost = younger.weight * share(younger, older) * distance.at_most(HUGE);
+        let mut cost = younger.weight.min(older.weight) * distance.at_most(HUGE);
         if nodes < 4 * (index + 1) {
             cost = Real::select(place.is_below(nodes as f64), cost, never);
         }
@@ -60,29 +61,65 @@ pub(super) fn insert_and_merge<L: Layout, F: ConjugateFamily>(
         (least, place) = (cost, place + 4.0);
     }
     let is_least = least.is_equal(L::spread(L::fold(least, Fold::Min)));
-    let best = L::spread(L::fold(Real::select(is_least, best, never), Fold::Min));
+    L::fold(Real::select(is_least, best, never), Fold::Min)
+}
 
-    (earlier, place) = (fresh, first_places);
-    for chunk in chunks {
-        let (younger, older) = pairs(layout, &mut earlier, chunk);
-        let share = share(younger, older);
-        let merged = Slot {
-            weight: younger.weight + older.weight,
-            run_length: (older.run_length - younger.run_length).mul_add(share, younger.run_length),
-            change_rate: (older.change_rate - younger.change_rate)
-                .mul_add(share, younger.change_rate),
-            posterior: family.merge(younger.posterior, older.posterior, share),
-        };
-        let (moves, merges) = (place.is_less(best), place.is_equal(best));
-        let others = fieldwise!(a in younger, b in older => Real::select(moves, a, b));
-        chunk.slots =
-            fieldwise!(a in merged, b in others => L::store_nodes(Real::select(merges, a, b)));
-        place = place + 4.0;
+/// The merger of the pair at the place `chosen`, once `fresh` is first.
+#[inline(always)]
+pub(super) fn merger<L: Layout, F: ConjugateFamily>(
+    layout: L,
+    family: &F,
+    chunks: &[Chunk<L::Cell>],
+    fresh: Slot<L::Streams>,
+    chosen: L::Streams,
+) -> Slot<L::Streams> {
+    let mut earlier = fieldwise!(value in fresh => L::spread(value));
+    let (mut younger, mut older) = (fresh, fresh);
+    for (index, chunk) in chunks.iter().enumerate() {
+        let (first, second) = pairs(layout, &mut earlier, chunk);
+        let place = chosen - 4.0 * index as f64;
+        let here = L::spread(place).is_equal(layout.per_node(PLACES));
+        let first = fieldwise!(value in first => L::narrow(value, here));
+        let second = fieldwise!(value in second => L::narrow(value, here));
+        if index == 0 {
+            (younger, older) = (first, second);
+        } else {
+            let passed = place.is_below(0.0);
+            younger = fieldwise!(a in younger, b in first => Real::select(passed, a, b));
+            older = fieldwise!(a in older, b in second => Real::select(passed, a, b));
+        }
+    }
+    let weight = younger.weight + older.weight;
+    let share = older.weight / (weight + TINY);
+    Slot {
+        weight,
+        run_length: younger.run_length.blend(older.run_length, share),
+        change_rate: younger.change_rate.blend(older.change_rate, share),
+        posterior: family.merge(younger.posterior, older.posterior, share),
     }
 }
 
-/// The older node's part of the pair's weight.
+/// Puts `fresh` first, and `merged` in place of the pair at `chosen`.
 #[inline(always)]
-fn share<R: Real>(younger: Slot<R>, older: Slot<R>) -> R {
-    older.weight / (younger.weight + older.weight + TINY)
+pub(super) fn replace<L: Layout>(
+    layout: L,
+    chunks: &mut [Chunk<L::Cell>],
+    fresh: &Slot<L::Streams>,
+    merged: &Slot<L::Streams>,
+    chosen: L::Streams,
+) {
+    let mut earlier = fieldwise!(value in *fresh => L::spread(value));
+    let (mut place, chosen) = (layout.per_node(PLACES), L::spread(chosen));
+    for chunk in chunks {
+        let (moves, merges) = (place.is_less(chosen), place.is_equal(chosen));
+        // One field at a time, from load to store, so that nothing spills out of the registers.
+        let fields = fieldwise!(a in earlier, b in *merged => (a, b));
+        earlier = fieldwise!(field in fields, cells in chunk.slots.as_mut() => {
+            let older = layout.load_nodes(*cells);
+            let other = Real::select(moves, L::shift(field.0, older), older);
+            *cells = L::store_nodes(Real::select(merges, L::spread(field.1), other));
+            older
+        });
+        place = place + 4.0;
+    }
 }

@@ -1,29 +1,26 @@
 //! One step of a filter, written once for every filter, family and arrangement of vector lanes.
 
 mod block;
+mod block_weights;
 mod lanes;
 mod layout;
+mod learn;
 mod merge;
 mod rules;
 mod state;
 mod step;
+mod weigh;
 
-use crm_traits::family::{ConjugateFamily, Memory, Real};
+use crm_traits::family::ConjugateFamily;
 use num_traits::AsPrimitive;
 
 pub(crate) use block::BLOCK;
 pub(crate) use layout::{FourStreams, Layout, OneStream, with_simd};
 pub(crate) use rules::Rules;
 pub(crate) use state::{Chunk, Slot, Stream, fieldwise};
+pub(crate) use step::Pass;
 
 use crate::Error;
-
-/// A learned hazard starts as if one change had been seen in this many steps.
-const FIRST_SEGMENT: f64 = 50.0;
-/// It may rise by this much a step, so that it is not blamed for a prior that is still wrong.
-const HAZARD_RAMP: f64 = 5e-4;
-/// Above this, a learned hazard would explain noise as change.
-const MAX_LEARNED_HAZARD: f64 = 0.5;
 
 /// How the number of nodes is kept in hand.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,19 +40,6 @@ pub(crate) struct Model<F> {
 }
 
 impl<F: ConjugateFamily> Model<F> {
-    /// The hazard for the next step of a stream.
-    #[inline(always)]
-    pub fn hazard<R: Real>(&self, stream: &Stream<R>) -> R {
-        match self.hazard {
-            Some(hazard) => stream.change_rate.constant(hazard),
-            None => {
-                let limit = (stream.memory.age * HAZARD_RAMP + FIRST_SEGMENT.recip())
-                    .at_most(MAX_LEARNED_HAZARD);
-                (stream.change_rate + one_change(&stream.memory)).min(limit)
-            }
-        }
-    }
-
     /// Whether the stream has an estimate.
     pub fn is_informed(&self, stream: &Stream<f64>) -> bool {
         stream.memory.age > 0.0 || !self.family.is_blind(&stream.memory)
@@ -84,10 +68,4 @@ impl<F: ConjugateFamily> Model<F> {
         };
         expected.map_or(Ok(()), |expected| Err(Error::Value { value, expected }))
     }
-}
-
-/// The rate of one change in all that has been seen. It keeps a learned hazard away from 0.
-#[inline(always)]
-fn one_change<R: Real>(memory: &Memory<R>) -> R {
-    (memory.age + FIRST_SEGMENT).recip()
 }

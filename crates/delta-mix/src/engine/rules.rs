@@ -74,11 +74,7 @@ impl Rules {
 
 /// `amount` after each rule has passed a part to the next. `inflow` links the chunks.
 #[inline(always)]
-pub(super) fn flow<L: Layout>(
-    amount: L::Nodes,
-    advance: L::Nodes,
-    inflow: &mut L::Nodes,
-) -> L::Nodes {
+fn flow<L: Layout>(amount: L::Nodes, advance: L::Nodes, inflow: &mut L::Nodes) -> L::Nodes {
     let outflow = amount * advance;
     let arriving = L::shift(std::mem::replace(inflow, outflow), outflow);
     amount.mul_add(-advance + 1.0, arriving)

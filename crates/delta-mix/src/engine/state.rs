@@ -4,14 +4,13 @@ use crm_traits::family::{Memory, Node};
 
 /// `$f` of each field of `$first` and the same field of the others, always inlined.
 macro_rules! fieldwise {
-    ($a:ident in $first:expr => $f:expr) => {{
-        let first = $first;
-        first.zip(
-            first,
+    ($a:ident in $first:expr => $f:expr) => {
+        $first.zip::<(), _>(
+            Default::default(),
             #[inline(always)]
-            |$a, _| $f,
+            |$a, ()| $f,
         )
-    }};
+    };
     ($a:ident in $first:expr, $b:ident in $second:expr => $f:expr) => {
         $first.zip(
             $second,
@@ -33,7 +32,22 @@ pub(crate) struct Slot<T> {
     pub posterior: Node<T>,
 }
 
-impl<T: Copy> Slot<T> {
+impl<T> Slot<T> {
+    #[inline(always)]
+    pub fn as_mut(&mut self) -> Slot<&mut T> {
+        Slot {
+            weight: &mut self.weight,
+            run_length: &mut self.run_length,
+            change_rate: &mut self.change_rate,
+            posterior: Node {
+                mean: &mut self.posterior.mean,
+                rate: &mut self.posterior.rate,
+                precision: &mut self.posterior.precision,
+                dispersion: &mut self.posterior.dispersion,
+            },
+        }
+    }
+
     #[inline(always)]
     pub fn zip<U, V>(self, other: Slot<U>, mut f: impl FnMut(T, U) -> V) -> Slot<V> {
         Slot {

@@ -112,7 +112,7 @@ impl ConjugateFamily for Bernoulli {
 
     #[inline(always)]
     fn check(&self, x: f64) -> Result<(), &'static str> {
-        if x * (1.0 - x) == 0.0 {
+        if x == 0.0 || x == 1.0 {
             Ok(())
         } else {
             Err("0 or 1")

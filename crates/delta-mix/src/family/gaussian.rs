@@ -44,6 +44,7 @@ impl Gaussian {
             noise: self.noise.map(|given| given.0),
             mean: self.prior_mean.map(|given| given.0),
             sd: self.prior_sd.map(|given| given.0),
+            has_levels: true,
         }
     }
 }
@@ -107,17 +108,14 @@ impl ConjugateFamily for Gaussian {
 
     #[inline(always)]
     fn distance<R: Real>(&self, first: Node<R>, second: Node<R>) -> R {
-        // The levels' variances, each times both precisions over their sum.
-        let inverse_sum = (first.precision + second.precision).recip();
-        let (first_part, second_part) = (
-            first.precision * inverse_sum,
-            second.precision * inverse_sum,
-        );
-        let (a, b) = (first.rate * second_part, second.rate * first_part);
-        let inverse = (a + b).recip();
-        let precision = first.precision.min(second.precision) * first_part.max(second_part);
-        let gap = (first.mean - second.mean).square() * precision;
-        gap.mul_add(inverse, ((a - b) * inverse).square()) + student::distance(first, second)
+        // The younger node's level is the less certain, so its noise sets the scale.
+        let inverse = (first.rate + second.rate).recip();
+        let unlike = (first.rate - second.rate) * inverse;
+        let gap = (first.mean - second.mean).square() * first.precision;
+        gap.mul_add(
+            inverse,
+            unlike.mul_add(unlike, student::contrast(first, second)),
+        )
     }
 
     #[inline(always)]

@@ -49,6 +49,7 @@ impl Mean {
             noise: self.noise.map(|given| given.0),
             mean: self.prior_mean.map(|given| given.0),
             sd: self.prior_sd.map(|given| given.0),
+            has_levels: true,
         }
     }
 }

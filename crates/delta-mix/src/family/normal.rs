@@ -16,6 +16,8 @@ pub(super) struct Normal {
     pub noise: Option<f64>,
     pub mean: Option<f64>,
     pub sd: Option<f64>,
+    /// Whether the level differs between segments.
+    pub has_levels: bool,
 }
 
 impl Normal {
@@ -153,8 +155,12 @@ impl Normal {
             variance.at_most(0.5 * HUGE),
             zero,
         );
-        let is_misfit = (noise_variance * (misfit * misfit)).is_less(step)
+        let mut is_misfit = (noise_variance * (misfit * misfit)).is_less(step)
             | step.is_less(noise_variance * (1.0 / 900.0));
+        if !self.has_levels && self.mean.is_none() {
+            // Values that stay closer to each other than to the centre have another centre.
+            is_misfit = is_misfit | (step * 4.0).is_less(gap.square());
+        }
         let misfits = R::select(is_misfit, old.misfits + 1.0, zero);
         // A repeated value says little about the scale, since the data may be rounded.
         let repeated = (old.misfits - 0.125).at_least(0.0);

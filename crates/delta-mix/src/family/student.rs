@@ -6,19 +6,17 @@ use crm_traits::family::{Density, HUGE, Mask, Memory, Moments, Node, Real, TINY}
 use super::normal::MAX_DISPERSION;
 use super::pace;
 
-/// Chebyshev fit of Γ(a + ½)/(Γ(a) √(2πa)) in 1/(a + ½), for a ≥ 1. It is within 3e-13.
-const T_CONSTANT: [f64; 11] = [
-    0.398_942_280_401_658_9,
-    -0.049_867_785_133_728_23,
-    -0.021_817_150_511_255_032,
-    -0.007_402_396_080_446_871,
-    -0.001_227_524_119_313_929,
-    0.000_226_337_474_046_018_14,
-    -0.000_118_491_373_520_831_66,
-    -0.000_959_340_954_546_918_4,
-    0.000_938_696_814_849_221_1,
-    -0.000_493_685_040_406_753_7,
-    8.927_797_442_924_632e-5,
+/// Chebyshev fit of Γ(a + ½)/(Γ(a) √(2πa)) in 1/(a + ½), for a ≥ 1. It is within 5e-11.
+const T_CONSTANT: [f64; 9] = [
+    0.398_942_280_357_032_7,
+    -0.049_867_774_251_587_164,
+    -0.021_817_589_768_749_82,
+    -0.007_395_522_482_564_309_6,
+    -0.001_281_888_009_543_868_9,
+    0.000_470_930_940_675_570_3,
+    -0.000_777_778_523_105_196_5,
+    0.000_113_014_217_993_227_5,
+    -7.354_677_416_122_405e-5,
 ];
 /// A learned dispersion stays above this, so that a change in the noise can still be followed.
 const MIN_LEARNED_DISPERSION: f64 = 1.0 / 32.0;
@@ -111,7 +109,8 @@ pub(super) fn cdf(node: Node<f64>, extra: f64, x: f64) -> f64 {
 /// Gives the prior's scale to a node that has none: it has seen only equal values, or a wild one.
 #[inline(always)]
 pub(super) fn refresh<R: Real>(mut node: Node<R>, prior: Node<R>) -> Node<R> {
-    let unscaled = node.precision.is_above(0.6 * HUGE) | node.precision.is_below(1.5 * TINY);
+    let wild = (prior.precision * 1e-60).at_least(1.5 * TINY);
+    let unscaled = node.precision.is_above(0.6 * HUGE) | node.precision.is_less(wild);
     if unscaled.any() {
         let precision = bounded(prior.precision * (prior.dispersion / node.dispersion));
         node.precision = R::select(unscaled, precision, node.precision);
@@ -138,14 +137,11 @@ pub(super) fn merge<R: Real>(first: Node<R>, second: Node<R>, share: R) -> (R, R
     )
 }
 
-/// How unlike two nodes' precisions are, in their means and in their shapes.
+/// The squared difference of two nodes' precisions, over about the sum of their variances.
 #[inline(always)]
-pub(super) fn distance<R: Real>(first: Node<R>, second: Node<R>) -> R {
-    let contrast =
-        (first.precision - second.precision) * (first.precision + second.precision).recip();
-    let inverse = (first.dispersion + second.dispersion).recip();
-    let unlike = (first.dispersion - second.dispersion) * inverse;
-    contrast.square().mul_add(inverse * 4.0, unlike.square())
+pub(super) fn contrast<R: Real>(first: Node<R>, second: Node<R>) -> R {
+    let relative = (first.precision - second.precision) / (first.precision + second.precision);
+    (relative + relative).square() / (first.dispersion + second.dispersion)
 }
 
 /// The prior's dispersion. The memory holds its distance from the widest, so that it starts there.

@@ -41,6 +41,7 @@ impl Variance {
             noise: self.prior_mean.map(|given| given.0),
             mean: self.centre.map(|given| given.0),
             sd: None,
+            has_levels: false,
         }
     }
 }
@@ -117,7 +118,9 @@ impl ConjugateFamily for Variance {
 
     #[inline(always)]
     fn distance<R: Real>(&self, first: Node<R>, second: Node<R>) -> R {
-        student::distance(first, second)
+        let unlike =
+            (first.dispersion - second.dispersion) / (first.dispersion + second.dispersion);
+        unlike.mul_add(unlike, student::contrast(first, second))
     }
 
     #[inline(always)]

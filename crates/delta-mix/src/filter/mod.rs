@@ -14,7 +14,9 @@ pub use readout::NodeSummary;
 pub(crate) use readout::weighted_mean;
 
 use crate::Error;
-use crate::engine::{BLOCK, Chunk, Method, Model, OneStream, Rules, Slot, Stream, with_simd};
+use crate::engine::{
+    BLOCK, Chunk, Layout, Method, Model, OneStream, Pass, Rules, Slot, Stream, with_simd,
+};
 use crate::family::AnyFamily;
 
 /// The number of nodes of an adaptive filter, unless it is given.
@@ -200,7 +202,11 @@ impl<F: ConjugateFamily> Filter<F> {
         if let Method::Exact { .. } = self.model.method {
             self.grow()?;
         }
-        with_simd!(simd => self.model.step(OneStream(simd), &mut self.stream, &mut self.chunks, value));
+        with_simd!(simd => {
+            let (layout, stream) = (OneStream(simd), std::slice::from_mut(&mut self.stream));
+            let pass = Pass::new(layout.load(0.0));
+            self.model.step(layout, stream, &mut self.chunks, &[value], &mut [pass]);
+        });
         if let Method::Exact { pruning } = self.model.method {
             self.prune(pruning);
         }
@@ -237,15 +243,13 @@ impl<F: ConjugateFamily> Filter<F> {
     }
 
     fn run_block(&mut self, values: &[f64], estimates: &mut [f64]) -> Result<f64, Error> {
-        if let Some(sum) =
-            self.model
-                .run_rules(&mut self.stream, &mut self.chunks, values, estimates)
-        {
-            self.steps = self.steps.saturating_add(values.len() as u64);
-            return Ok(sum);
-        }
-        let mut sum = 0.0;
-        for (&value, estimate) in values.iter().zip(estimates) {
+        let (rounds, outputs) = (values.as_chunks().0, estimates.as_chunks_mut().0);
+        let fast = self
+            .model
+            .run_rules(&mut self.stream, &mut self.chunks, rounds, outputs);
+        let (mut sum, done) = fast.map_or((0.0, 0), |sum| (sum, 4 * rounds.len()));
+        self.steps = self.steps.saturating_add(done as u64);
+        for (&value, estimate) in values.iter().zip(estimates).skip(done) {
             self.step_f64(value)?;
             *estimate = self.estimate().unwrap_or(f64::NAN);
             sum += self.ln_predictive().unwrap_or(0.0);

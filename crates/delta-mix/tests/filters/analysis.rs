@@ -1,7 +1,7 @@
 //! The supplement's moments and the best rates.
 
 use delta_mix::analysis::{Horizon, LevelModel};
-use delta_mix::family::Mean;
+use delta_mix::family::AnyFamily;
 use delta_mix::{Error, Filter};
 use serde::Deserialize;
 
@@ -136,10 +136,10 @@ fn the_best_single_rate_matches_the_reference() {
 
 #[test]
 fn best_rates_have_the_errors_that_a_plain_simulation_finds() {
-    let (hazard, family) = (0.05, known_mean(3.0));
+    let (hazard, family) = (0.05, AnyFamily::Mean(known_mean(3.0)));
     let model = LevelModel::new(hazard, 1.0, 3.0).unwrap();
-    let steps = stream(family, hazard, 100_000, 5);
-    let forecast_error = |filter: Filter<Mean>, shrinkage: f64| {
+    let steps = stream(known_mean(3.0), hazard, 100_000, 5);
+    let forecast_error = |filter: Filter, shrinkage: f64| {
         let mut filter = filter.with_hazard(hazard).unwrap();
         let squares = steps.windows(2).map(|pair| {
             filter.step(pair[0].value).unwrap();
