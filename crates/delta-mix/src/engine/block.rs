@@ -82,10 +82,7 @@ impl<F: ConjugateFamily> Block<'_, F> {
     }
 
     #[inline(always)]
-    #[expect(
-        clippy::needless_range_loop,
-        reason = "constant indices keep the nodes in registers"
-    )]
+
     fn run_with<S: Simd, const CHUNKS: usize>(
         &self,
         simd: S,
@@ -102,18 +99,24 @@ impl<F: ConjugateFamily> Block<'_, F> {
                 fieldwise!(cells in chunks[index].slots.posterior => layout.load_nodes(cells));
             nodes[index] = family.refresh(node, prior);
         }
-        let mut weights = Weights::new(count, self.rules, self.hazard, chunks);
+        let mut weights = Weights::new(layout, count, self.rules, self.hazard, chunks);
         let mut ring = [[Round::default(); CHUNKS]; RING];
         let zero = layout.load(0.0);
         let (mut fastest, mut ln_fastest) = (family.density(prior, zero), zero);
 
         for time in 0..self.values.len() + LAG {
-            if let Some(estimates) = estimates.get_mut(time.wrapping_sub(LAG)) {
-                weights.round(count, &ring[(time - LAG) % RING], estimates)?;
-            }
-            if time.wrapping_sub(1) < self.values.len() {
-                weights.prepare(layout, count, &mut ring[(time - 1) % RING]);
-            }
+            // The weights' steps wait for each other, so the exponentials go between them.
+            four!(step => {
+                if let Some(estimates) = estimates.get_mut(time.wrapping_sub(LAG)) {
+                    estimates[step] = weights.step(count, &ring[(time - LAG) % RING], step);
+                }
+                for rule in (0..CHUNKS).map(|index| 4 * index + step) {
+                    if (1..count).contains(&rule) && time.wrapping_sub(1) < self.values.len() {
+                        weights.prepare(rule, &mut ring[(time - 1) % RING]);
+                    }
+                }
+            });
+            weights.end_round(count)?;
             let Some(values) = self.values.get(time) else {
                 continue;
             };
@@ -153,7 +156,7 @@ impl<F: ConjugateFamily> Block<'_, F> {
                 fieldwise!(field in nodes[index] => OneStream::store_nodes(field));
         }
         for rule in 0..count {
-            chunks[rule / 4].slots.weight[rule % 4] = weights.each[rule];
+            chunks[rule / 4].slots.weight[rule % 4] = OneStream::store(weights.each[rule]);
         }
         Some(OneStream::store(OneStream::fold(ln_fastest, Fold::Sum)) + weights.ln_removed)
     }

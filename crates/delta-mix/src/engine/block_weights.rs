@@ -3,7 +3,7 @@
 use crm_traits::family::Real;
 use fearless_simd::Simd;
 
-use super::lanes::{Lanes, four};
+use super::lanes::Lanes;
 use super::weigh::normalized;
 use super::{Chunk, Layout, OneStream, Rules};
 
@@ -31,71 +31,97 @@ pub(super) struct Round {
     pub estimates: [[f64; 4]; 4],
 }
 
-/// The rules' weights, not normalized. They are plain floats: passing weight between the lanes of
-/// a vector would double the time that a step waits for the one before.
-pub(super) struct Weights {
-    pub each: [f64; MOST_RULES],
+/// The rules' weights, not normalized. Each fills a vector of its own: passing weight between the
+/// lanes of one would double the time that a step waits for the one before.
+pub(super) struct Weights<S: Simd> {
+    layout: OneStream<S>,
+    pub each: [Lanes<S>; MOST_RULES],
     /// The chances that weight stays on a rule, moves to the next, or goes to the first.
-    stay: [f64; MOST_RULES],
-    advance: [f64; MOST_RULES],
-    hazard: f64,
+    stay: [Lanes<S>; MOST_RULES],
+    advance: [Lanes<S>; MOST_RULES],
+    hazard: Lanes<S>,
     /// The sum of all but the first.
-    others: f64,
+    others: Lanes<S>,
     pub total: f64,
     pub previous_total: f64,
     /// The logarithm of all that they have been divided by.
     pub ln_removed: f64,
 }
 
-impl Weights {
+impl<S: Simd> Weights<S> {
     #[inline(always)]
-    pub fn new(count: usize, rules: &Rules, hazard: f64, chunks: &[Chunk<f64>]) -> Self {
-        let [mut each, mut stay, mut advance] = [[0.0; MOST_RULES]; 3];
+    pub fn new(
+        layout: OneStream<S>,
+        count: usize,
+        rules: &Rules,
+        hazard: f64,
+        chunks: &[Chunk<f64>],
+    ) -> Self {
+        let mut others = layout.load(0.0);
+        let [mut each, mut stay, mut advance] = [[others; MOST_RULES]; 3];
         for rule in 0..count {
             let chance = rules.advance()[rule / 4][rule % 4];
-            each[rule] = chunks[rule / 4].slots.weight[rule % 4];
-            stay[rule] = (1.0 - hazard) * (1.0 - chance);
-            advance[rule] = (1.0 - hazard) * chance;
+            each[rule] = layout.load(chunks[rule / 4].slots.weight[rule % 4]);
+            stay[rule] = layout.load((1.0 - hazard) * (1.0 - chance));
+            advance[rule] = layout.load((1.0 - hazard) * chance);
+            if rule > 0 {
+                others = others + each[rule];
+            }
         }
-        stay[0] += hazard;
-        let others = each[1..count].iter().sum();
+        stay[0] = stay[0] + hazard;
         Self {
+            layout,
             each,
             stay,
             advance,
-            hazard,
+            hazard: layout.load(hazard),
             others,
-            total: each[0] + others,
-            previous_total: 0.0,
+            total: 1.0,
+            previous_total: 1.0,
             ln_removed: 0.0,
         }
     }
 
-    /// Does for four steps at once all that does not depend on the weights.
+    /// Does for four steps of a rule all that does not depend on the weights.
     #[inline(always)]
-    pub fn prepare<S: Simd>(&self, layout: OneStream<S>, count: usize, chunks: &mut [Round]) {
-        for rule in 1..count {
-            let (chunk, lane) = (&mut chunks[rule / 4], rule % 4);
-            let exponent = layout.load_nodes(chunk.exponents[lane]);
-            let ratio =
-                layout.load_nodes(chunk.factors[lane]) * exponent.at_most(MOST_EXPONENT).exp();
-            let ratio = Lanes::select(exponent.is_above(LEAST_EXPONENT), ratio, layout.load(0.0));
-            chunk.factors[lane] = OneStream::store_nodes(ratio * self.stay[rule]);
-            chunk.exponents[lane] = OneStream::store_nodes(ratio * self.advance[rule - 1]);
-        }
+    pub fn prepare(&self, rule: usize, chunks: &mut [Round]) {
+        let (layout, chunk, lane) = (self.layout, &mut chunks[rule / 4], rule % 4);
+        let exponent = layout.load_nodes(chunk.exponents[lane]);
+        let ratio = layout.load_nodes(chunk.factors[lane]) * exponent.at_most(MOST_EXPONENT).exp();
+        let ratio = Lanes::select(exponent.is_above(LEAST_EXPONENT), ratio, layout.load(0.0));
+        chunk.factors[lane] = OneStream::store_nodes(ratio * self.stay[rule]);
+        chunk.exponents[lane] = OneStream::store_nodes(ratio * self.advance[rule - 1]);
     }
 
-    /// Takes four prepared steps. `None` if the densities were too extreme for this path.
+    /// Takes one step of a prepared round, and returns the estimate.
     #[inline(always)]
-    pub fn round(
-        &mut self,
-        count: usize,
-        chunks: &[Round],
-        estimates: &mut [f64; 4],
-    ) -> Option<()> {
-        four!(step => estimates[step] = self.step(count, chunks, step));
-        if !self.is_within(DRIFT) {
-            if !self.is_within(SAFE) {
+    pub fn step(&mut self, count: usize, chunks: &[Round], step: usize) -> f64 {
+        let mut source = self.each[0];
+        self.each[0] = self.others.mul_add(self.hazard, source * self.stay[0]);
+        let mut moment = self.each[0] * chunks[0].estimates[step][0];
+        for rule in 1..count {
+            let (chunk, lane) = (&chunks[rule / 4], rule % 4);
+            let staying = self.each[rule] * chunk.factors[lane][step];
+            let weight = source.mul_add(self.layout.load(chunk.exponents[lane][step]), staying);
+            source = std::mem::replace(&mut self.each[rule], weight);
+            moment = weight.mul_add(self.layout.load(chunk.estimates[step][lane]), moment);
+            self.others = if rule == 1 {
+                weight
+            } else {
+                self.others + weight
+            };
+        }
+        let total = OneStream::store(self.each[0] + self.others);
+        self.previous_total = std::mem::replace(&mut self.total, total);
+        OneStream::store(moment) / total
+    }
+
+    /// Ends a round. `None` if its densities were too extreme for this path.
+    #[inline(always)]
+    pub fn end_round(&mut self, count: usize) -> Option<()> {
+        let is_within = |range: f64| range.recip() < self.total && self.total < range;
+        if !is_within(DRIFT) {
+            if !is_within(SAFE) {
                 return None;
             }
             self.normalize(count);
@@ -104,40 +130,13 @@ impl Weights {
     }
 
     #[inline(always)]
-    fn is_within(&self, range: f64) -> bool {
-        range.recip() < self.total && self.total < range
-    }
-
-    #[inline(always)]
-    fn step(&mut self, count: usize, chunks: &[Round], step: usize) -> f64 {
-        let mut source = self.each[0];
-        self.each[0] = self.others * self.hazard + source * self.stay[0];
-        let mut moment = self.each[0] * chunks[0].estimates[step][0];
-        for rule in 1..count {
-            let (chunk, lane) = (&chunks[rule / 4], rule % 4);
-            let weight =
-                self.each[rule] * chunk.factors[lane][step] + source * chunk.exponents[lane][step];
-            source = std::mem::replace(&mut self.each[rule], weight);
-            moment += weight * chunk.estimates[step][lane];
-            self.others = if rule == 1 {
-                weight
-            } else {
-                self.others + weight
-            };
-        }
-        self.previous_total = std::mem::replace(&mut self.total, self.each[0] + self.others);
-        moment / self.total
-    }
-
-    #[inline(always)]
     pub fn normalize(&mut self, count: usize) {
-        let scale = self.total.recip();
-        self.ln_removed += self.total.ln();
-        for weight in &mut self.each[..count] {
-            *weight = normalized(*weight, scale);
+        let scale = self.layout.load(self.total.recip());
+        self.ln_removed += OneStream::store(self.layout.load(self.total).ln());
+        for rule in 0..count {
+            self.each[rule] = normalized(self.each[rule], scale);
         }
-        self.others *= scale;
-        self.previous_total *= scale;
-        self.total = 1.0;
+        self.others = self.others * scale;
+        self.previous_total /= std::mem::replace(&mut self.total, 1.0);
     }
 }
