@@ -82,7 +82,6 @@ impl<F: ConjugateFamily> Block<'_, F> {
     }
 
     #[inline(always)]
-
     fn run_with<S: Simd, const CHUNKS: usize>(
         &self,
         simd: S,

@@ -1,7 +1,7 @@
 //! Online EM for the hazard and the prior.
 //!
 //! Each node carries the rate of changes so far, given that it is the true one. Their weighted mean
-//! looks back over the whole stream, with all the hindsight that there is (Cappé, 2011).
+//! looks back over the whole stream, with all the hindsight that there is.
 
 use crm_traits::family::{ConjugateFamily, Learning, Memory, Real};
 

@@ -4,7 +4,7 @@ use crm_traits::Interval;
 use crm_traits::family::{ConjugateFamily, Density, Learning, Memory, Moments, Node, Real};
 
 use super::given::{PriorChance, PriorSd};
-use super::{least_spread, pace};
+use super::{least_spread, pace, prior_learning};
 use crate::Error;
 
 /// No outcome is given less chance than this, so that a rule which has reached 0 or 1 recovers.
@@ -121,10 +121,7 @@ impl ConjugateFamily for Bernoulli {
 
     #[inline(always)]
     fn learning(&self) -> Learning {
-        match (self.prior_mean, self.prior_sd) {
-            (Some(_), Some(_)) => Learning::Nothing,
-            _ => Learning::Prior,
-        }
+        prior_learning(self.prior_mean, self.prior_sd)
     }
 
     #[inline(always)]

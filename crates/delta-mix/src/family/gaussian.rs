@@ -40,12 +40,7 @@ impl Gaussian {
 
     #[inline(always)]
     fn normal(&self) -> Normal {
-        Normal {
-            noise: self.noise.map(|given| given.0),
-            mean: self.prior_mean.map(|given| given.0),
-            sd: self.prior_sd.map(|given| given.0),
-            has_levels: true,
-        }
+        Normal::with_levels(self.noise, self.prior_mean, self.prior_sd)
     }
 }
 

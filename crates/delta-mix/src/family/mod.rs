@@ -83,8 +83,17 @@ pub use mean::Mean;
 pub use poisson::Poisson;
 pub use variance::Variance;
 
-/// The step size of online EM for the latest value: about 3/age + hazard/100. A plain average
-/// would never forget the guesses that it made while the prior was still wrong.
+/// What is left to learn of a prior with this mean and standard deviation.
+#[inline(always)]
+fn prior_learning<M, S>(mean: Option<M>, sd: Option<S>) -> Learning {
+    match (mean, sd) {
+        (Some(_), Some(_)) => Learning::Nothing,
+        _ => Learning::Prior,
+    }
+}
+
+/// The step size of online EM for the latest value: about 3/age + hazard/100. A plain average would
+/// never forget the guesses that it made while the prior was still wrong.
 #[inline(always)]
 fn pace<R: Real>(memory: &Memory<R>) -> R {
     (memory.changes * 0.01 + 3.0) / (memory.age + 6.0)

@@ -2,7 +2,8 @@
 
 use crm_traits::family::{HUGE, Learning, Mask, Memory, Node, Real, TINY};
 
-use super::{is_far, least_spread, pace};
+use super::given::{Noise, PriorLevel, PriorSd};
+use super::{is_far, least_spread, pace, prior_learning};
 use crate::engine::fieldwise;
 
 /// The most that the noise's precision may be dispersed: its predictive variance is still finite.
@@ -22,11 +23,24 @@ pub(super) struct Normal {
 
 impl Normal {
     #[inline(always)]
+    pub fn with_levels(
+        noise: Option<Noise>,
+        mean: Option<PriorLevel>,
+        sd: Option<PriorSd>,
+    ) -> Self {
+        Self {
+            noise: noise.map(|given| given.0),
+            mean: mean.map(|given| given.0),
+            sd: sd.map(|given| given.0),
+            has_levels: true,
+        }
+    }
+
+    #[inline(always)]
     pub fn learning(self) -> Learning {
-        match (self.noise, self.mean, self.sd) {
-            (None, ..) => Learning::Likelihood,
-            (_, Some(_), Some(_)) => Learning::Nothing,
-            _ => Learning::Prior,
+        match self.noise {
+            Some(_) => prior_learning(self.mean, self.sd),
+            None => Learning::Likelihood,
         }
     }
 

@@ -6,7 +6,7 @@ use crm_math::special::betaincc;
 use crm_traits::family::{ConjugateFamily, Density, HUGE, Learning, Memory, Moments, Node, Real};
 
 use super::given::{PriorCount, PriorSd, setters};
-use super::{is_far, least_spread, pace};
+use super::{is_far, least_spread, pace, prior_learning};
 use crate::engine::fieldwise;
 
 /// Chebyshev fit of y δ(y) in 1/y, for y ≥ 1, where δ is Stirling's error. It is within 4e-13.
@@ -96,7 +96,7 @@ impl ConjugateFamily for Poisson {
         Node::new(mean, rate.at_least(1e-30).at_most(RANGE))
     }
 
-    /// In the saddle-point form of Loader (2000), which keeps its digits at huge counts.
+    /// In saddle-point form, which keeps its digits at huge counts.
     #[inline(always)]
     fn density<R: Real>(&self, node: Node<R>, x: R) -> Density<R> {
         let (mean, rate) = (in_range(node.mean), node.rate.at_most(RANGE));
@@ -172,10 +172,7 @@ impl ConjugateFamily for Poisson {
 
     #[inline(always)]
     fn learning(&self) -> Learning {
-        match (self.prior_mean, self.prior_sd) {
-            (Some(_), Some(_)) => Learning::Nothing,
-            _ => Learning::Prior,
-        }
+        prior_learning(self.prior_mean, self.prior_sd)
     }
 
     #[inline(always)]

@@ -1,7 +1,9 @@
 //! A filter for one stream.
 
+mod exact;
 mod forecast;
 mod readout;
+mod slice;
 #[cfg(feature = "serde")]
 mod stored;
 
@@ -15,7 +17,7 @@ pub(crate) use readout::weighted_mean;
 
 use crate::Error;
 use crate::engine::{
-    BLOCK, Chunk, Layout, Method, Model, OneStream, Pass, Rules, Slot, Stream, with_simd,
+    Chunk, Layout, Method, Model, OneStream, Pass, Rules, Slot, Stream, with_simd,
 };
 use crate::family::AnyFamily;
 
@@ -23,7 +25,7 @@ use crate::family::AnyFamily;
 pub const DEFAULT_NODES: usize = 4;
 /// The most nodes that an adaptive or a fixed filter may have.
 pub const MAX_NODES: usize = 1024;
-/// The most nodes that the exact filter may grow to. They take 13 MB, and half a millisecond a step.
+/// The most nodes that the exact filter may grow to. They take 13 MB.
 pub const MAX_EXACT_NODES: usize = 200_000;
 
 pub(crate) fn check_nodes(nodes: usize) -> Result<usize, Error> {
@@ -212,102 +214,6 @@ impl<F: ConjugateFamily> Filter<F> {
         }
         self.steps = self.steps.saturating_add(1);
         Ok(())
-    }
-
-    /// Steps through `values`, and writes the estimate after each to `estimates`: NaN while there
-    /// is none. Returns the sum of the log predictive densities, which is the log likelihood.
-    ///
-    /// A fixed filter that learns nothing is several times faster here than step by step. Its
-    /// results then differ by rounding.
-    ///
-    /// # Errors
-    /// If the slices differ in length, or as [`step`](Self::step). A bad value is found before any
-    /// step is taken.
-    pub fn run<T: AsPrimitive<f64>>(
-        &mut self,
-        values: &[T],
-        estimates: &mut [f64],
-    ) -> Result<f64, Error> {
-        crate::check_length("estimates", estimates.len(), values.len())?;
-        self.model.check_all(values)?;
-        let mut ln_likelihood = 0.0;
-        let mut block = [0.0; BLOCK];
-        for (values, estimates) in values.chunks(BLOCK).zip(estimates.chunks_mut(BLOCK)) {
-            let block = &mut block[..values.len()];
-            for (wide, value) in block.iter_mut().zip(values) {
-                *wide = value.as_();
-            }
-            ln_likelihood += self.run_block(block, estimates)?;
-        }
-        Ok(ln_likelihood)
-    }
-
-    fn run_block(&mut self, values: &[f64], estimates: &mut [f64]) -> Result<f64, Error> {
-        let (rounds, outputs) = (values.as_chunks().0, estimates.as_chunks_mut().0);
-        let fast = self
-            .model
-            .run_rules(&mut self.stream, &mut self.chunks, rounds, outputs);
-        let (mut sum, done) = fast.map_or((0.0, 0), |sum| (sum, 4 * rounds.len()));
-        self.steps = self.steps.saturating_add(done as u64);
-        for (&value, estimate) in values.iter().zip(estimates).skip(done) {
-            self.step_f64(value)?;
-            *estimate = self.estimate().unwrap_or(f64::NAN);
-            sum += self.ln_predictive().unwrap_or(0.0);
-        }
-        Ok(sum)
-    }
-
-    /// Makes room for one more node of the exact filter.
-    fn grow(&mut self) -> Result<(), Error> {
-        if self.nodes >= MAX_EXACT_NODES {
-            return Err(Error::TooManyNodes {
-                limit: MAX_EXACT_NODES,
-            });
-        }
-        if self.nodes == 4 * self.chunks.len() {
-            let spare = Slot {
-                weight: 0.0,
-                ..self.slot(0)
-            };
-            self.chunks.push(Chunk::of(&[spare]));
-        }
-        self.nodes += 1;
-        Ok(())
-    }
-
-    /// Drops the exact filter's light nodes. Moving the others up costs as much as a step, so the
-    /// light ones only lose their weight until they are an eighth of all.
-    fn prune(&mut self, pruning: f64) {
-        let weights = || self.chunks.iter().flat_map(|chunk| chunk.slots.weight);
-        let least = if pruning > 0.0 {
-            pruning * weights().fold(0.0, f64::max)
-        } else {
-            0.0
-        };
-        let heavy: usize = weights().map(|weight| usize::from(weight > least)).sum();
-        if pruning > 0.0 {
-            let scale = weights()
-                .filter(|&weight| weight > least)
-                .sum::<f64>()
-                .recip();
-            for weight in self
-                .chunks
-                .iter_mut()
-                .flat_map(|chunk| &mut chunk.slots.weight)
-            {
-                *weight = if *weight > least {
-                    *weight * scale
-                } else {
-                    0.0
-                };
-            }
-        }
-        if heavy > 0 && 8 * (self.nodes - heavy) >= self.nodes {
-            let slots: Vec<_> = self.slots().filter(|slot| slot.weight > 0.0).collect();
-            self.nodes = slots.len();
-            self.chunks.clear();
-            self.chunks.extend(slots.chunks(4).map(Chunk::of));
-        }
     }
 
     #[inline]

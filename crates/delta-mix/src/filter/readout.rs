@@ -78,7 +78,9 @@ impl<F: ConjugateFamily> Filter<F> {
     /// The expected number of steps in the current segment, counting the latest: 1 just after a
     /// sure change.
     pub fn run_length(&self) -> f64 {
-        self.expectation(|slot| slot.run_length)
+        // The weights sum to 1 only within rounding.
+        let least = self.steps.min(1) as f64;
+        self.expectation(|slot| slot.run_length).max(least)
     }
 
     /// The probability that one of the latest `within` steps opened a new segment. The start of
