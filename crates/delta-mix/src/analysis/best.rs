@@ -116,7 +116,7 @@ impl LevelModel {
     }
 
     fn search(&self, single: f64, nodes: usize) -> Result<Vec<f64>, Error> {
-        let stream = self.stream(SEARCH_SEED, 300.0, [5e4, 1e6])?;
+        let stream = self.stream(SEARCH_SEED, 300.0, [1e5, 1e6])?;
         let (values, levels): (Vec<_>, Vec<_>) =
             stream.map(|step| (step.value, step.segment.mean)).unzip();
         let error = |point: &[f64]| -> Result<f64, Error> {
@@ -125,14 +125,24 @@ impl LevelModel {
             // The pull toward the middle stops a rate that no longer matters from wandering.
             Ok(sum * (1.0 + 1e-6 * point.iter().map(|x| x * x).sum::<f64>()))
         };
-        let fastest = logit(single.clamp(1e-3, 0.9)) + 1.5;
-        let slowest =
-            logit(self.hazard.min(0.3 * single).max(1e-6)).max(fastest - 2.0 - 2.0 * nodes as f64);
-        let place = |index: usize| index as f64 / (nodes - 1) as f64;
-        let start: Vec<_> = (0..nodes)
-            .map(|index| fastest + (slowest - fastest) * place(index))
-            .collect();
-        let least = simplex(|point| error(point).unwrap_or(f64::NAN), &start, 0.7, 0.05)?;
+        let loss = |point: &[f64]| error(point).unwrap_or(f64::NAN);
+        // A rule that starts too slow is never reached, and the search could not bring it back. So
+        // it starts from the best of several even spreads around the single rate.
+        let middle = logit(single.clamp(1e-4, 0.9));
+        let mut start = (f64::INFINITY, vec![middle; nodes]);
+        for above in [0.5, 1.5, 3.0, 4.5] {
+            for below in [0.7, 1.4, 2.1, 3.0, 4.0] {
+                let gap = (above + below) / (nodes - 1) as f64;
+                let point: Vec<_> = (0..nodes)
+                    .map(|index| middle + above - gap * index as f64)
+                    .collect();
+                let value = loss(&point);
+                if value < start.0 {
+                    start = (value, point);
+                }
+            }
+        }
+        let least = simplex(loss, &start.1, 0.4, 0.05)?;
         Ok(sorted_rates(&least.point))
     }
 

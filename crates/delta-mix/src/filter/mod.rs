@@ -165,7 +165,8 @@ impl<F: ConjugateFamily> Filter<F> {
         Ok(Self::new(self.model.family, method, self.model.hazard))
     }
 
-    /// Lets the exact filter drop each node whose weight falls to `pruning` times the largest.
+    /// Lets the exact filter drop, every few steps, each node whose weight is at most `pruning`
+    /// times the largest.
     ///
     /// # Errors
     /// If this is not the exact filter, or `pruning` is not from 0 to below 1.

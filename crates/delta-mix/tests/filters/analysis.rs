@@ -173,3 +173,13 @@ fn best_rates_state_their_limits() {
         );
     }
 }
+
+#[test]
+fn a_further_node_is_not_wasted() {
+    let model = LevelModel::new(0.01, 1.0, 3.0).unwrap();
+    let (three, four) = (model.best_rates(3).unwrap(), model.best_rates(4).unwrap());
+    assert!(
+        four.mean_squared_error < three.mean_squared_error,
+        "{three:?} {four:?}"
+    );
+}
