@@ -1,6 +1,6 @@
 //! How well delta rules with fixed rates can do, and which rates are best.
 //!
-//! The model is that of the [`Mean`](crate::family::Mean) family. An error here is that of a
+//! The model is that of the [`Mean`] family. An error here is that of a
 //! forecast: the rules have seen t values, and are compared with the true level at step t + 1.
 //! Equation numbers are those of the supplement to Wilson, Nassar and Gold (2013).
 //!
