@@ -73,7 +73,7 @@ fn a_change_of_slope_alone_is_found() {
     assert_near(
         &offline(&noisy(2, 400, |row| 0.1 * row.saturating_sub(200) as f64)),
         &[200],
-        20,
+        6,
     );
     for seed in 0..10 {
         assert_near(

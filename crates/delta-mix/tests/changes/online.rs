@@ -20,6 +20,24 @@ fn each_change_is_reported_once_soon_and_where_it_began() {
 }
 
 #[test]
+fn no_calm_spike_or_trend_delays_a_report() {
+    for seed in 0..10 {
+        let calm = noisy(seed, 500, |row| if row < 420 { 0.0 } else { 4.0 });
+        let trend = noisy(
+            seed,
+            500,
+            |row| if row < 420 { 0.05 * row as f64 } else { 0.0 },
+        );
+        let mut spiked = calm.clone();
+        spiked[200] = 1e300;
+        for values in [calm, spiked, trend] {
+            let last = feed(&mut OnlineDetector::new(), &values).pop().unwrap();
+            assert!((422..434).contains(&last.detected_at), "{last:?}");
+        }
+    }
+}
+
+#[test]
 fn the_nile_fell_in_1899() {
     assert_eq!(online(&NILE.map(f64::from)), [1899 - 1871]);
 }

@@ -2,11 +2,12 @@
 
 use fearless_simd::dispatch;
 
+use super::corners;
 use super::learn::{Explanation, Learner};
-use super::model::{Form, Law, squares};
+use super::model::{BARRED, Form, Law, squares};
 use super::outline::{outline, wanders};
 use super::pieces::Pieces;
-use super::refine::{Effort, refine};
+use super::refine::{Cut, Effort, refine};
 
 /// The nats by which a change must pass its penalty to be reported, and a richer explanation
 /// must pass a plainer one.
@@ -144,23 +145,31 @@ fn has_slopes(explanation: &Explanation) -> bool {
 
 /// Completes the credible ranges, and drops the cuts that pass their penalty by less than `margin`.
 fn finish(learner: &Learner, explanation: Explanation, margin: f64) -> Explanation {
-    let (model, rough) = (&explanation.model, &explanation.cuts);
-    let cuts = refine(
+    let recut = |explanation: Explanation, cuts: Vec<Cut>| {
+        if cuts
+            .iter()
+            .map(|cut| &cut.row)
+            .eq(explanation.segments.cuts())
+        {
+            return Explanation {
+                cuts,
+                ..explanation
+            };
+        }
+        learner.cut_at(&explanation.model, cuts)
+    };
+    let (model, cuts) = (&explanation.model, explanation.cuts.clone());
+    let mut cuts = refine(
         learner.level,
         learner.columns,
         model,
-        rough.clone(),
+        cuts,
         Effort::Range { margin },
     );
-    if cuts
-        .iter()
-        .map(|cut| cut.row)
-        .eq(rough.iter().map(|cut| cut.row))
-    {
-        return Explanation {
-            cuts,
-            ..explanation
-        };
+    let explanation = recut(explanation, cuts.clone());
+    // The lines of an outline are too rough for their meeting to mean anything.
+    if explanation.model.laws[0].shared_cost != BARRED {
+        corners::place(&mut cuts, &explanation.columns);
     }
-    learner.cut_at(model, cuts)
+    recut(explanation, cuts)
 }

@@ -9,6 +9,7 @@ mod bursts;
 mod candidates;
 mod choose;
 mod column;
+mod corners;
 mod describe;
 mod learn;
 mod model;

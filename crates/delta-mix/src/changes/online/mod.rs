@@ -11,16 +11,20 @@ use super::{Change, Detector, Error, family};
 use crate::{FamilyKind, Filter};
 
 /// Each stretch is looked at many times, so each look asks for this many more nats than one alone.
-const CAUTION: f64 = 1.0;
+const CAUTION: f64 = 1.5;
 /// The first values of a stream say little about its noise, so at first it asks for more still.
 const FIRST_CAUTION: f64 = 4.0;
 /// The filter raises an alarm when it gives this probability to a change since the last alarm.
 const ALARM: f64 = 0.5;
+/// Only a change within this many steps counts. The filter merges older ones, and blurs their age.
+const RECENT: u64 = 32;
+/// The first values of a wider spread may later pass for spikes, which moves the change this far.
+const SLACK: u64 = 8;
 
 /// Reports each change of a stream once, soon after it happens, with the row where it began.
 ///
 /// An [adaptive filter](Filter::adaptive) follows the stream. When it believes that a new segment
-/// has begun, and otherwise every 120 values, a [`Detector`] looks back over the last 256 values to
+/// has begun, when a value jumps, and otherwise every 120 values, a [`Detector`] looks back over the last 256 values to
 /// confirm the change and place it. So a spike, a steady trend or correlated noise, which all
 /// startle the filter, is not reported. Memory is bounded, and so is the time of a step.
 ///
@@ -140,11 +144,6 @@ impl OnlineDetector {
         self.filter.steps()
     }
 
-    /// The filter, for its estimate of the present level.
-    pub fn filter(&self) -> &Filter {
-        &self.filter
-    }
-
     /// Observes the next value, or NaN for a missing one. Returns a change if this value made it sure.
     ///
     /// # Errors
@@ -153,18 +152,30 @@ impl OnlineDetector {
     pub fn step(&mut self, value: f64) -> Result<Option<OnlineChange>, Error> {
         let now = self.steps();
         family::check(self.filter.family(), value, now, 0)?;
+        let is_seen = !value.is_nan() && now < u64::MAX;
+        if is_seen {
+            self.window.push(now, value);
+        }
+        // A jump is kept from the filter until it outlasts a spike, which would spoil the learned prior.
+        let jumped = self.window.has_jump(0);
+        let shown = if jumped || self.window.has_jump(1) {
+            f64::NAN
+        } else {
+            value
+        };
         self.filter
-            .step(value)
+            .step(shown)
             .expect("an adaptive filter takes every value of its family");
-        if value.is_nan() || now == u64::MAX {
+        if !is_seen {
             return Ok(None);
         }
-        self.window.push(now, value);
-        // The filter always allows for some noise, so it may overlook a small step that has none.
-        let alarm = self.filter.change_probability(now - self.last_alarm) > ALARM
-            || self.window.ends_a_standstill();
+        let recent = (now - self.last_alarm).min(RECENT);
+        let alarm = jumped || self.filter.change_probability(recent) > ALARM;
         if alarm {
             self.last_alarm = now;
+        }
+        if jumped {
+            self.schedule.hurry();
         }
         let is_due = self.schedule.is_due(alarm) && self.window.can_show_noise();
         Ok(is_due.then(|| self.look_back(now)).flatten())
@@ -195,14 +206,17 @@ impl OnlineDetector {
     }
 
     /// The changes that come after the last one reported. More data may have moved that one, though
-    /// not past the row at which it was found.
+    /// not far past the row at which it was found.
     fn unreported<'a>(&self, found: &'a [Change], indices: &[u64]) -> &'a [Change] {
         let Some(last) = self.last_change else {
             return found;
         };
         let index_of = |i: usize| indices[found[i].index];
         let same = (0..found.len())
-            .filter(|&i| index_of(i) <= last.detected_at && last.index > indices[0])
+            .filter(|&i| {
+                indices[found[i].earliest] <= last.detected_at.saturating_add(SLACK)
+                    && last.index > indices[0]
+            })
             .min_by_key(|&i| index_of(i).abs_diff(last.index));
         let rest = &found[same.map_or(0, |i| i + 1)..];
         &rest[rest.partition_point(|change| indices[change.index] <= last.index)..]

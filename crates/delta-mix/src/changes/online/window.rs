@@ -8,6 +8,8 @@ pub const CAPACITY: usize = 256;
 const MAX_SPAN: u64 = 64 * CAPACITY as u64;
 /// Fewer counts than this can fall into clean steps by chance.
 const FEW: usize = 16;
+/// A jump is this many times the mean of the last few moves.
+const JUMP: f64 = 5.0;
 
 /// The latest values that were not missing, each with its index.
 #[derive(Clone, Debug, Default)]
@@ -27,13 +29,20 @@ impl Window {
         self.0.len() >= FEW || pairs.all(|(a, b)| a.1 != b.1)
     }
 
-    /// Whether the latest value is the first to differ after many equal ones.
-    pub fn ends_a_standstill(&self) -> bool {
-        let mut values = self.0.iter().rev().map(|entry| entry.1);
-        let (latest, still) = (values.next(), values.next());
-        self.0.len() > FEW
-            && latest != still
-            && values.take(FEW - 1).all(|value| Some(value) == still)
+    /// Whether the value `age` before the latest moved far more than those before it did.
+    pub fn has_jump(&self, age: usize) -> bool {
+        let mut values = self.0.iter().rev().skip(age).map(|entry| entry.1);
+        let (Some(value), Some(mut last)) = (values.next(), values.next()) else {
+            return false;
+        };
+        let limit = (value - last).abs() * (FEW as f64 / JUMP);
+        let mut moved = 0.0;
+        // Most values are ruled out by the first few moves.
+        values.len() >= FEW
+            && values.take(FEW).all(|earlier| {
+                moved += (std::mem::replace(&mut last, earlier) - earlier).abs();
+                moved < limit
+            })
     }
 
     /// The window as a series with NaN in its gaps, and the index of each row. A row in a gap has
