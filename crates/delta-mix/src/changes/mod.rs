@@ -29,10 +29,6 @@ mod online;
 mod report;
 
 pub use error::Error;
-
 pub use offline::Detector;
 pub use online::{OnlineChange, OnlineDetector};
 pub use report::{Change, Fit, Segment, Segmentation};
-
-#[doc(hidden)]
-pub use crate::FamilyKind as Family;

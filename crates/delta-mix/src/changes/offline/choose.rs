@@ -27,6 +27,7 @@ const LONG_STEPS: f64 = 50.0;
 /// So many steps that leave white noise need no comparison with no change at all.
 const MANY: usize = 50;
 
+/// The most probable explanation that is to be believed. Each change needs `caution` more nats.
 pub fn explain(learner: &Learner, caution: f64) -> Explanation {
     let margin = (MARGIN + caution) / learner.sensitivity;
 
@@ -46,12 +47,8 @@ pub fn explain(learner: &Learner, caution: f64) -> Explanation {
     }
     let unchanged = unchanged(learner, whole);
     let score = |explanation: &Explanation| {
-        learner.score(explanation)
-            - if explanation.cuts.is_empty() {
-                0.0
-            } else {
-                margin
-            }
+        let has_cuts = !explanation.cuts.is_empty();
+        learner.score(explanation) - margin * f64::from(has_cuts)
     };
     let holds = |explanation: &Explanation, values| !wanders(learner.columns, explanation, values);
 
@@ -67,15 +64,12 @@ pub fn explain(learner: &Learner, caution: f64) -> Explanation {
         false => score(&unchanged),
     };
     let long_run = steps.cuts.len() > 2 && learner.count > LONG_STEPS * steps.segments.len() as f64;
-    let steps_hold = !steps.cuts.is_empty()
-        && holds(
-            &steps,
-            if long_run {
-                VALUES_FOR_LONG_STEPS
-            } else {
-                VALUES_FOR_LINES
-            },
-        );
+    let needed = if long_run {
+        VALUES_FOR_LONG_STEPS
+    } else {
+        VALUES_FOR_LINES
+    };
+    let steps_hold = !steps.cuts.is_empty() && holds(&steps, needed);
     if steps_hold && score(&steps) >= bar {
         finish(learner, steps, margin)
     } else if rival_holds {
