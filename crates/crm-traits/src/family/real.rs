@@ -102,14 +102,9 @@ pub trait Real:
     }
 
     /// A step of a delta rule: `self` + `rate` · (`target` − `self`).
-    ///
-    /// It goes all the way from beyond ±1e100, which would take a slow rule too long to forget, and
-    /// from within 1e-150 of the target, past which lie the slow subnormal floats.
     #[inline(always)]
     fn approach(self, target: Self, rate: Self) -> Self {
-        let gap = target - self;
-        let snaps = self.abs().is_above(1e100) | gap.abs().is_below(1e-150);
-        Self::select(snaps, target, gap.mul_add(rate, self))
+        (target - self).mul_add(rate, self)
     }
 
     /// Σ cᵢ `self`ⁱ.

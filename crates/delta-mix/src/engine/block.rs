@@ -3,13 +3,14 @@
 //! Its rules do not depend on its weights. So the densities of four steps are computed at once, one
 //! in each lane, while the exponentials and the weights work on steps a little further back.
 
-use crm_traits::family::{ConjugateFamily, Node, Real};
+use crm_traits::family::{ConjugateFamily, Mask, Node, Real};
 use fearless_simd::Simd;
 
 use super::block_weights::{MOST_RULES, Round, Weights};
 use super::lanes::{Lanes, four, transpose};
 use super::layout::Fold;
 use super::learn::grow_older;
+use super::rules::{is_wild, settled};
 use super::{Chunk, Layout, Method, Model, OneStream, Rules, Stream, fieldwise, with_simd};
 
 /// The most values in a block. One that this path refuses is redone by the general step.
@@ -31,13 +32,7 @@ impl<F: ConjugateFamily> Model<F> {
         let (Method::Fixed(rules), Some(hazard)) = (&self.method, self.hazard) else {
             return None;
         };
-        let is_tame =
-            (values.as_flattened().iter()).fold(true, |tame, value| tame & (value.abs() < 1e100));
-        if values.is_empty()
-            || !is_tame
-            || self.family.is_blind(&stream.memory)
-            || self.learns_family(true)
-        {
+        if values.is_empty() || self.family.is_blind(&stream.memory) || self.learns_family(true) {
             return None;
         }
         let block = Block {
@@ -97,6 +92,9 @@ impl<F: ConjugateFamily> Block<'_, F> {
             let node =
                 fieldwise!(cells in chunks[index].slots.posterior => layout.load_nodes(cells));
             nodes[index] = family.refresh(node, prior);
+            if is_wild(nodes[index].mean).any() {
+                return None;
+            }
         }
         let mut weights = Weights::new(layout, count, self.rules, self.hazard, chunks);
         let mut ring = [[Round::default(); CHUNKS]; RING];
@@ -119,6 +117,9 @@ impl<F: ConjugateFamily> Block<'_, F> {
             let Some(values) = self.values.get(time) else {
                 continue;
             };
+            if is_wild(layout.load_nodes(*values)).any() {
+                return None;
+            }
             for index in 0..used {
                 let round = &mut ring[time % RING][index];
                 let by_step = four!(step => {
@@ -150,9 +151,11 @@ impl<F: ConjugateFamily> Block<'_, F> {
         stream.density_factor = OneStream::store(factor) * (weights.total / weights.previous_total);
         stream.density_exponent = OneStream::store(exponent);
         weights.normalize(count);
+        let target = family.statistic(layout.load(self.values.last()?[3]));
         for index in 0..used {
+            let node = settled(nodes[index], zero, target);
             chunks[index].slots.posterior =
-                fieldwise!(field in nodes[index] => OneStream::store_nodes(field));
+                fieldwise!(field in node => OneStream::store_nodes(field));
         }
         for rule in 0..count {
             chunks[rule / 4].slots.weight[rule % 4] = OneStream::store(weights.each[rule]);

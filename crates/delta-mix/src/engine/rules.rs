@@ -1,7 +1,7 @@
 //! The published filter's delta rules, and how weight passes between them.
 
 use crm_traits::Interval;
-use crm_traits::family::{Real, TINY};
+use crm_traits::family::{Node, Real, TINY};
 
 use super::{Chunk, Layout};
 use crate::Error;
@@ -78,4 +78,21 @@ fn flow<L: Layout>(amount: L::Nodes, advance: L::Nodes, inflow: &mut L::Nodes) -
     let outflow = amount * advance;
     let arriving = L::shift(std::mem::replace(inflow, outflow), outflow);
     amount.mul_add(-advance + 1.0, arriving)
+}
+
+/// Where `value` is NaN, or so large that a slow rule would take too long to forget it.
+#[inline(always)]
+pub(super) fn is_wild<R: Real>(value: R) -> R::Mask {
+    !value.abs().is_below(1e100)
+}
+
+/// A rule that has just stepped from the mean `before` toward `target`. It goes all the way from a
+/// wild mean, and from within 1e-150, past which lie the slow subnormal floats.
+#[inline(always)]
+pub(super) fn settled<R: Real>(rule: Node<R>, before: R, target: R) -> Node<R> {
+    let snaps = is_wild(before) | (target - rule.mean).abs().is_below(1e-150);
+    Node {
+        mean: R::select(snaps, target, rule.mean),
+        ..rule
+    }
 }

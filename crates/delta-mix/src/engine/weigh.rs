@@ -3,6 +3,7 @@
 use crm_traits::family::{ConjugateFamily, Density, Mask, Node, Real};
 
 use super::layout::Fold;
+use super::rules::settled;
 use super::step::{Pass, Stages};
 use super::{Chunk, Layout, Slot, Stream, fieldwise};
 
@@ -112,7 +113,11 @@ impl<L: Layout, F: ConjugateFamily> Stages<'_, L, F> {
                 let node = family.refresh(slot.posterior, pass.prior);
                 let density = family.density(node, value.x);
                 let updated = if self.is_fixed() {
-                    family.update_rule(node, value.x)
+                    settled(
+                        family.update_rule(node, value.x),
+                        node.mean,
+                        family.statistic(value.x),
+                    )
                 } else {
                     slot.weight = slot.weight * pass.kept;
                     slot.run_length = slot.run_length + 1.0;

@@ -183,7 +183,10 @@ impl ConjugateFamily for Poisson {
 
     #[inline(always)]
     fn bootstrap<R: Real>(&self, memory: Memory<R>, x: R) -> Memory<R> {
-        Memory { mean: x, ..memory }
+        Memory {
+            mean: x.at_most(RANGE),
+            ..memory
+        }
     }
 
     #[inline(always)]
@@ -205,7 +208,7 @@ impl ConjugateFamily for Poisson {
         let fell = ((x.max(memory.last) + 1.0) * 1e4).is_less(mean);
         let rose = ((mean + 1.0) * 1e2).is_less(x.min(memory.last));
         Memory {
-            mean: R::select(fell | rose, x, mean),
+            mean: in_range(R::select(fell | rose, x, mean)),
             spread: memory.spread.approach(spread, pace),
             last: x,
             ..memory
