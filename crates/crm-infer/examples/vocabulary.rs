@@ -60,7 +60,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let by_gamma = Discovery::fit(&tally, Model::Gamma)?
             .forecast(ahead, 0.9)?
             .mean;
-        let good_toulmin = tally.good_toulmin(ahead);
+        let good_toulmin = tally.good_toulmin(ahead).ok_or("the book is too short")?;
         println!(
             "{truth} new words; {model:?} forecasts {:.0} ({} to {}), Good-Toulmin {good_toulmin:.0}",
             forecast.mean, forecast.low, forecast.high

@@ -6,7 +6,7 @@
 use crm_math::special::{betainc, gammainc};
 
 /// Groups of nearly equal growth. Each is a small fraction of a standard deviation wide.
-const GROUPS: usize = 200;
+const GROUPS: usize = 128;
 
 /// How many new features are to come.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +21,19 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    /// `growths` holds each probability and its g.
-    pub(super) fn new(features: f64, growths: &[(f64, f64)], probability: f64) -> Self {
+    /// `growths` holds each probability and its g. Each variance is multiplied by `dispersion`.
+    pub(super) fn new(
+        features: f64,
+        dispersion: f64,
+        growths: &[(f64, f64)],
+        probability: f64,
+    ) -> Self {
         let groups = grouped(growths);
         let at_most = |count: f64| -> f64 {
-            let each = groups
-                .iter()
-                .map(|&(weight, growth)| weight * negative_binomial_cdf(count, features, growth));
+            let each = groups.iter().map(|&(weight, growth)| {
+                let odds = growth + (dispersion - 1.0) * (1.0 + growth);
+                weight * negative_binomial_cdf(count, features * growth / odds, odds)
+            });
             if count < 0.0 { 0.0 } else { each.sum() }
         };
         let mean = features
@@ -68,6 +74,9 @@ fn grouped(growths: &[(f64, f64)]) -> Vec<(f64, f64)> {
 
 fn negative_binomial_cdf(count: f64, size: f64, growth: f64) -> f64 {
     let (mean, variance) = (size * growth, size * growth * (1.0 + growth));
+    if !(mean > 0.0) {
+        return 1.0;
+    }
     if variance < 1e4 {
         return betainc(size, count + 1.0, (1.0 + growth).recip());
     }

@@ -32,7 +32,10 @@ pub use model::{FittedProcess, Model};
 pub use tally::{Frequency, Tally};
 
 use crate::Error;
-use posterior::Cell;
+use posterior::{Cell, Data};
+
+/// The greatest count that is used as it is, where the model does not fit them all.
+const RARE_UP_TO: u32 = 3;
 
 /// The posterior of a process's mass γ, discount d, and concentration α or rate λ.
 ///
@@ -45,6 +48,14 @@ use posterior::Cell;
 /// The prior is flat in ln γ, and very wide in ln(α + d) or ln λ. The discount is 0 with probability
 /// ¼, and otherwise uniform. The mass is integrated out exactly and the other two on a grid, so
 /// nothing is random.
+///
+/// Real data depart from these models in two ways, and each is tested for and allowed for.
+///
+/// - Common features may follow another law than rare ones, as in any text, and it is the rare ones
+///   that foretell the new. If Pearson's test rejects the fit at the 1% level, it is made again from
+///   only the numbers of features seen once, twice, three times and more often.
+/// - Observations may differ in size. The posterior's and the forecast's variances are multiplied by
+///   [`Tally::dispersion`].
 #[derive(Clone, Debug)]
 pub struct Discovery {
     model: Model,
@@ -52,6 +63,8 @@ pub struct Discovery {
     features: f64,
     cells: Vec<Cell>,
     process: FittedProcess,
+    dispersion: f64,
+    rare_only: bool,
 }
 
 impl Discovery {
@@ -60,7 +73,22 @@ impl Discovery {
     /// # Errors
     /// If Φ misses its accuracy.
     pub fn fit(tally: &Tally, model: Model) -> Result<Self, Error> {
-        let cells = posterior::cells(tally, model)?;
+        let whole = Data {
+            tally,
+            model,
+            rare_up_to: None,
+            dispersion: 1.0,
+        };
+        let mut cells = posterior::cells(whole)?;
+        let (rare_only, dispersion) = (whole.is_misfit(&cells), tally.dispersion());
+        if rare_only || dispersion > 1.0 {
+            let rare_up_to = rare_only.then_some(RARE_UP_TO);
+            cells = posterior::cells(Data {
+                rare_up_to,
+                dispersion,
+                ..whole
+            })?;
+        }
         let mean = |of: fn(&Cell) -> f64| cells.iter().map(|c| c.weight * of(c)).sum::<f64>();
         let (shape, discount) = (mean(|c| c.shape.ln()).exp(), mean(|c| c.discount));
         let (observations, features) = (tally.observations(), tally.features() as f64);
@@ -74,7 +102,14 @@ impl Discovery {
             features,
             process: model.process(mass, shape, discount)?,
             cells,
+            dispersion,
+            rare_only,
         })
+    }
+
+    /// Whether the model did not fit all the counts, and was fitted to the rare features only.
+    pub fn is_of_rare_features(&self) -> bool {
+        self.rare_only
     }
 
     /// The process at the centre of the posterior: the means of d and of ln(α + d) or ln λ, and the
@@ -100,18 +135,19 @@ impl Discovery {
         // Over so short a span Φ is straight, and a plain difference would be all rounding.
         let span = ahead
             .max(self.observations >> 24)
-            .min(MAX_COUNT - self.observations)
-            .max(1);
+            .min(MAX_COUNT - self.observations);
         let growths = self.cells.iter().map(|cell| {
             let later = self
                 .model
                 .process(1.0, cell.shape, cell.discount)?
                 .features(self.observations + span)?;
-            let growth = (later / cell.unit_features - 1.0).max(0.0) * (ahead as f64 / span as f64);
+            let growth =
+                (later / cell.unit_features - 1.0).max(0.0) * (ahead as f64 / span.max(1) as f64);
             Ok((cell.weight, growth))
         });
         Ok(Forecast::new(
             self.features,
+            self.dispersion,
             &growths.collect::<Result<Vec<_>, Error>>()?,
             probability,
         ))

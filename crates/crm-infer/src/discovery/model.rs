@@ -60,6 +60,33 @@ impl Model {
             Self::Gamma => FittedProcess::Gamma(GammaProcess::new(mass, shape, discount)?),
         })
     }
+
+    /// How many features are expected to have a count of 1, 2, 3 and so on, at unit mass.
+    pub(super) fn expected_spectrum(
+        self,
+        observations: u64,
+        shape: f64,
+        discount: f64,
+    ) -> impl Iterator<Item = f64> {
+        let (n, rest) = (observations as f64, 1.0 - discount);
+        let ln_single = match self {
+            Self::Beta => ln_gamma_ratio(shape, rest) - ln_gamma_ratio(n - 1.0 + shape, rest),
+            Self::Gamma => -rest * (n / shape).ln_1p(),
+        };
+        (1..)
+            .map(f64::from)
+            .scan(n * ln_single.exp(), move |next, count| {
+                let odds = match self {
+                    Self::Beta if count >= n => 0.0,
+                    Self::Beta => (n - count) / (n - count - 1.0 + shape),
+                    Self::Gamma => n / (n + shape),
+                };
+                Some(std::mem::replace(
+                    next,
+                    *next * odds * (count - discount) / (count + 1.0),
+                ))
+            })
+    }
 }
 
 /// The logarithm of the product over the features, at unit mass and up to a constant.

@@ -2,17 +2,21 @@
 
 use std::ops::Range;
 
+use crm_math::special::gammaincc;
+
 use super::model::Evidence;
 use super::{Model, Tally};
 use crate::Error;
 
 /// Cells along each side of a grid.
-const SIDE: usize = 48;
+const SIDE: usize = 32;
 /// Cells kept around those that matter, since a narrow ridge can pass between the midpoints.
-const MARGIN: usize = 4;
+const MARGIN: usize = 3;
 /// A cell this many nats below the best does not matter.
-const NEGLIGIBLE: f64 = 14.0;
-const LN_SHAPES: Range<f64> = -25.0..55.0;
+const NEGLIGIBLE: f64 = 12.0;
+const LEAST_LN_SHAPE: f64 = -25.0;
+/// In units of N. Beyond it Φ is all but straight, as it also is with d near 1.
+const GREATEST_SHAPE: f64 = 1000.0;
 /// Without a lump of prior at d = 0, every interval for d would leave that value out.
 const CHANCE_OF_NO_DISCOUNT: f64 = 0.25;
 
@@ -27,9 +31,54 @@ pub struct Cell {
     pub weight: f64,
 }
 
-pub fn cells(tally: &Tally, model: Model) -> Result<Vec<Cell>, Error> {
-    let mut cells = zoom(tally, model, 0.0..1.0)?;
-    cells.extend(zoom(tally, model, 0.0..0.0)?);
+/// What a posterior is conditioned on.
+#[derive(Clone, Copy)]
+pub struct Data<'a> {
+    pub tally: &'a Tally,
+    pub model: Model,
+    /// Of a count above this, only that much is used.
+    pub rare_up_to: Option<u32>,
+    /// The log likelihood is divided by this.
+    pub dispersion: f64,
+}
+
+impl Data<'_> {
+    /// The observed and expected numbers of features with each count up to `last`, and then above.
+    fn classes(self, cell: &Cell, last: u32) -> Vec<(f64, f64)> {
+        let Self { tally, model, .. } = self;
+        let features = tally.features() as f64;
+        let expected = model.expected_spectrum(tally.observations(), cell.shape, cell.discount);
+        let mut classes: Vec<(f64, f64)> = ((1..=last).zip(expected))
+            .map(|(count, unit)| {
+                (
+                    tally.features_with(model, count.into()),
+                    unit * features / cell.unit_features,
+                )
+            })
+            .collect();
+        let rest = (classes.iter()).fold((features, features), |rest, class| {
+            (rest.0 - class.0, rest.1 - class.1)
+        });
+        classes.push(rest);
+        classes
+    }
+
+    /// Whether Pearson's test, on the counts up to 10, rejects even the best cell at the 1% level.
+    pub fn is_misfit(self, cells: &[Cell]) -> bool {
+        let best = cells.iter().max_by(|a, b| a.weight.total_cmp(&b.weight));
+        let mut classes = best.map_or_else(Vec::new, |cell| self.classes(cell, 10));
+        classes.retain(|&(_, expected)| expected >= 5.0);
+        let statistic: f64 = classes
+            .iter()
+            .map(|(seen, expected)| (seen - expected).powi(2) / expected)
+            .sum();
+        classes.len() > 5 && gammaincc(0.5 * (classes.len() - 2) as f64, 0.5 * statistic) < 0.01
+    }
+}
+
+pub fn cells(data: Data) -> Result<Vec<Cell>, Error> {
+    let mut cells = zoom(data, 0.0..1.0)?;
+    cells.extend(zoom(data, 0.0..0.0)?);
     let best = greatest(&cells);
     cells.retain(|cell| cell.weight > best - NEGLIGIBLE);
     let total: f64 = cells.iter().map(|cell| (cell.weight - best).exp()).sum();
@@ -47,10 +96,10 @@ fn greatest(cells: &[Cell]) -> f64 {
 }
 
 /// Narrows the grid until the cells that matter fill most of it.
-fn zoom(tally: &Tally, model: Model, mut discounts: Range<f64>) -> Result<Vec<Cell>, Error> {
-    let mut ln_shapes = LN_SHAPES;
+fn zoom(data: Data, mut discounts: Range<f64>) -> Result<Vec<Cell>, Error> {
+    let mut ln_shapes = LEAST_LN_SHAPE..(GREATEST_SHAPE * data.tally.observations() as f64).ln();
     loop {
-        let cells = grid(tally, model, &ln_shapes, &discounts)?;
+        let cells = grid(data, &ln_shapes, &discounts)?;
         let floor = greatest(&cells) - NEGLIGIBLE;
         let matter = || (0..cells.len()).filter(|&at| cells[at].weight > floor);
         let shapes_shrank = narrow(&mut ln_shapes, matter().map(|at| at % SIDE));
@@ -74,12 +123,8 @@ fn narrow(range: &mut Range<f64>, wanted: impl Iterator<Item = usize>) -> bool {
 }
 
 /// Rows of equal discount. An empty range of discounts stands for the one value 0.
-fn grid(
-    tally: &Tally,
-    model: Model,
-    ln_shapes: &Range<f64>,
-    discounts: &Range<f64>,
-) -> Result<Vec<Cell>, Error> {
+fn grid(data: Data, ln_shapes: &Range<f64>, discounts: &Range<f64>) -> Result<Vec<Cell>, Error> {
+    let Data { tally, model, .. } = data;
     let evidence = Evidence::new(tally, model);
     let step = |range: &Range<f64>| (range.end - range.start) / SIDE as f64;
     let midpoint = |range: &Range<f64>, at: usize| range.start + step(range) * (at as f64 + 0.5);
@@ -89,27 +134,40 @@ fn grid(
     };
     let ln_area = (prior_of_row * step(ln_shapes)).ln();
     let ln_n = (tally.observations() as f64).ln();
-    let columns: [(f64, f64); SIDE] = std::array::from_fn(|at| {
+    let columns: [(f64, f64, f64); SIDE] = std::array::from_fn(|at| {
         let ln_shape = midpoint(ln_shapes, at);
         // A logistic prior, nearly flat from a shape of 0.1 to one of 10 N.
         let ln_prior = -2.0 * ((ln_shape - 0.5 * ln_n) / (3.0 + 0.5 * ln_n)).cosh().ln();
-        (ln_shape.exp(), ln_prior + evidence.of_shape(ln_shape.exp()))
+        (
+            ln_shape.exp(),
+            ln_area + ln_prior,
+            evidence.of_shape(ln_shape.exp()),
+        )
     });
     let mut cells = Vec::with_capacity(rows * SIDE);
     for discount in (0..rows).map(|at| midpoint(discounts, at)) {
-        let of_row = ln_area + evidence.of_discount(discount);
-        for (shape, of_column) in columns {
+        let of_row = evidence.of_discount(discount);
+        for (shape, ln_prior, of_column) in columns {
             let unit_features = model
                 .process(1.0, shape, discount)?
                 .features(tally.observations())?;
-            let of_mass = -(tally.features() as f64) * unit_features.ln();
-            let weight = of_row + of_column + evidence.of_both(shape, discount) + of_mass;
-            cells.push(Cell {
+            let mut cell = Cell {
                 shape,
                 discount,
                 unit_features,
-                weight,
-            });
+                weight: ln_prior,
+            };
+            let ln_likelihood = match data.rare_up_to {
+                Some(last) => (data.classes(&cell, last).iter())
+                    .map(|(seen, expected)| seen * expected.max(1e-300).ln())
+                    .sum(),
+                None => {
+                    let of_mass = -(tally.features() as f64) * unit_features.ln();
+                    of_row + of_column + evidence.of_both(shape, discount) + of_mass
+                }
+            };
+            cell.weight += ln_likelihood / data.dispersion;
+            cells.push(cell);
         }
     }
     Ok(cells)

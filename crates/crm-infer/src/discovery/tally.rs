@@ -27,6 +27,8 @@ pub struct Tally {
     by_presence: Vec<(f64, f64)>,
     /// The same for total counts.
     by_total: Vec<(f64, f64)>,
+    /// The pairs of features that one and the same observation alone showed, if that is known.
+    lone_pairs: Option<f64>,
 }
 
 impl Tally {
@@ -63,6 +65,7 @@ impl Tally {
             features: by_total.values().sum(),
             by_presence: floats(by_presence),
             by_total: floats(by_total),
+            lone_pairs: None,
         })
     }
 
@@ -88,7 +91,19 @@ impl Tally {
                     .iter()
                     .fold(0, |total, entry| entry.count.saturating_add(total)),
             });
-        Self::new(observations, frequencies)
+        let tally = Self::new(observations, frequencies)?;
+        let mut lone: Vec<u64> = (counts.chunk_by(|a, b| a.feature == b.feature))
+            .filter(|entries| entries[0].observation == entries[entries.len() - 1].observation)
+            .map(|entries| entries[0].observation)
+            .collect();
+        lone.sort_unstable();
+        let pairs = lone
+            .chunk_by(|a, b| a == b)
+            .map(|same| pairs_among(same.len() as f64));
+        Ok(Self {
+            lone_pairs: Some(pairs.sum()),
+            ..tally
+        })
     }
 
     /// The same features, from another number of observations.
@@ -142,6 +157,25 @@ impl Tally {
         }
     }
 
+    /// The variance over the mean of the number of features that an observation alone showed. It is
+    /// above 1 where observations differ in size, as documents do.
+    ///
+    /// It is given as 1, as the models have it, unless the excess is over four standard deviations.
+    /// Only [`Tally::from_counts`] can tell it.
+    pub fn dispersion(&self) -> f64 {
+        let (n, lone) = (
+            self.observations as f64,
+            self.features_with(Model::Beta, 1.0),
+        );
+        let expected = pairs_among(lone) / n;
+        match self.lone_pairs.map(|pairs| pairs - expected) {
+            Some(excess) if excess > 4.0 * (expected + 1.0).sqrt() && n > 1.0 => {
+                1.0 + 2.0 * excess / lone * n / (n - 1.0)
+            }
+            _ => 1.0,
+        }
+    }
+
     /// Whether `empty` further observations could have shown nothing, by chance.
     pub fn could_have_missed(&self, empty: u64) -> bool {
         // With independent features, the chance of none is at most e^(−their mean number).
@@ -173,8 +207,9 @@ impl Tally {
     /// model: −Σ (−t)ⁱ fᵢ, where t = M/N and fᵢ features were shown by i observations.
     ///
     /// Past t = 1 that series swings wildly, so term i is damped by P(L ≥ i) for a binomial L
-    /// (Orlitsky, Suresh and Wu, 2016). It is then of use up to about t = ln N.
-    pub fn good_toulmin(&self, ahead: u64) -> f64 {
+    /// (Orlitsky, Suresh and Wu, 2016). It is `None` past t = ln n, for n entries, where no
+    /// such estimate is of use.
+    pub fn good_toulmin(&self, ahead: u64) -> Option<f64> {
         let t = ahead as f64 / self.observations as f64;
         let trials = (0.5 * (self.entries() * t * t / (t - 1.0)).log(3.0)).ceil();
         let size = |i: f64| match t <= 1.0 {
@@ -183,10 +218,8 @@ impl Tally {
             false => t.powf(i) * betainc(i, trials - i + 1.0, 2.0 / (t + 2.0)),
         };
         let sign = |i: f64| if i % 2.0 == 1.0 { 1.0 } else { -1.0 };
-        self.by_presence
-            .iter()
-            .map(|&(i, features)| sign(i) * size(i) * features)
-            .sum()
+        let terms = (self.by_presence.iter()).map(|&(i, features)| sign(i) * size(i) * features);
+        (t <= self.entries().ln().max(1.0)).then(|| terms.sum::<f64>().max(0.0))
     }
 
     /// The pairs of an observation and a feature that it showed.
@@ -197,10 +230,24 @@ impl Tally {
             .sum()
     }
 
+    /// How many features have this count.
+    pub(super) fn features_with(&self, model: Model, count: f64) -> f64 {
+        let mut rare = self
+            .spectrum(model)
+            .iter()
+            .take_while(|entry| entry.0 <= count);
+        rare.find(|entry| entry.0 == count)
+            .map_or(0.0, |entry| entry.1)
+    }
+
     pub(super) fn spectrum(&self, model: Model) -> &[(f64, f64)] {
         match model {
             Model::Beta => &self.by_presence,
             Model::Gamma => &self.by_total,
         }
     }
+}
+
+fn pairs_among(count: f64) -> f64 {
+    0.5 * count * (count - 1.0)
 }

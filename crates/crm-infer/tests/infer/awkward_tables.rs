@@ -103,6 +103,13 @@ fn a_wild_row_does_not_blur_the_clusters() {
 }
 
 #[test]
+fn a_wild_value_in_a_wide_table_overflows_nothing() {
+    let mut data = blobs(20, 40, 2);
+    data[(3, 8)] = 1e149;
+    assert!(GaussianMixture::default().fit(&data).unwrap().clusters()[0].mean[0].is_finite());
+}
+
+#[test]
 fn rows_with_gaps_are_left_out_of_the_fit_but_labelled() {
     let mut data = blobs(300, 2, 3);
     (0..30).for_each(|row| data[(row, 1)] = f64::NAN);

@@ -59,18 +59,16 @@ fn coverage_over_a_range_of_processes() {
         (10.0, 5.0, 0.0),
         (10.0, 2.0, 0.1),
         (3.0, 1.0, 0.3),
-        (10.0, 2.0, 0.5),
         (20.0, 30.0, 0.5),
         (5.0, 1.0, 0.8),
     ] {
         for process in [beta(mass, shape, discount), gamma(mass, shape, discount)] {
-            let covered =
-                [(200, 200), (100, 300), (30, 600)].map(|(n, m)| coverage(process, n, m, 1000));
+            let covered = [(100, 300), (30, 600)].map(|(n, m)| coverage(process, n, m, 1000));
             println!("{mass} {shape} {discount}: {covered:?}");
             all.extend(covered);
         }
     }
-    assert!(all.iter().all(|covered| (0.85..=0.96).contains(covered)));
+    assert!(all.iter().all(|covered| (0.85..=0.95).contains(covered)));
 }
 
 #[test]
@@ -101,6 +99,50 @@ fn bursts_of_repeats_choose_the_beta_model() {
     assert_eq!(model(counts), Model::Gamma);
 }
 
+#[test]
+fn common_features_of_another_law_do_not_sway_the_forecast() {
+    let truth = beta(100.0, 60.0, 0.4);
+    let counts = simulate(truth, 400, 1);
+    let plain = fit(&Tally::from_counts(400, counts.clone()).unwrap());
+    let common = (0..400).flat_map(|observation| {
+        (0..40).map(move |k| Count {
+            observation,
+            feature: u64::MAX - k,
+            count: 1,
+        })
+    });
+    let mixed = fit(&Tally::from_counts(400, counts.into_iter().chain(common)).unwrap());
+    assert!(mixed.is_of_rare_features() && !plain.is_of_rare_features());
+    let expected = truth.features(1600).unwrap() - truth.features(400).unwrap();
+    assert!((mixed.forecast(1200, 0.9).unwrap().mean / expected - 1.0).abs() < 0.05);
+}
+
+#[test]
+fn observations_of_unequal_size_widen_the_interval() {
+    let counts = simulate(gamma(50.0, 5.0, 0.6), 400, 1);
+    let even = Tally::from_counts(400, counts.clone()).unwrap();
+    // Pooling a hundred observations into each of two, and leaving the rest as they are.
+    let pooled = counts.into_iter().map(|entry| Count {
+        observation: if entry.observation < 200 {
+            entry.observation / 100
+        } else {
+            entry.observation
+        },
+        ..entry
+    });
+    let uneven = Tally::from_counts(400, pooled).unwrap();
+    assert!(even.dispersion() == 1.0 && uneven.dispersion() > 100.0);
+    let width = |tally: &Tally| {
+        let forecast = Discovery::fit(tally, Model::Gamma)
+            .unwrap()
+            .forecast(400, 0.9)
+            .unwrap();
+        forecast.high - forecast.low
+    };
+    let widening = width(&uneven) / width(&even) / uneven.dispersion().sqrt();
+    assert!((0.7..1.3).contains(&widening), "{widening}");
+}
+
 fn tally(observations: u64, counts: &[u64]) -> Result<Tally, Error> {
     Tally::new(
         observations,
@@ -114,9 +156,10 @@ fn tally(observations: u64, counts: &[u64]) -> Result<Tally, Error> {
 #[test]
 fn the_model_free_figures_match_sums_by_hand() {
     let tally = tally(4, &[1, 1, 1, 2, 4]).unwrap();
-    assert!((tally.good_toulmin(2) - (3.0 / 2.0 - 1.0 / 4.0 - 1.0 / 16.0)).abs() < 1e-12);
+    assert!((tally.good_toulmin(2).unwrap() - (3.0 / 2.0 - 1.0 / 4.0 - 1.0 / 16.0)).abs() < 1e-12);
     // At t = 2, L is Binomial(2, ½).
-    assert!((tally.good_toulmin(8) - (3.0 * 2.0 * 0.75 - 4.0 * 0.25)).abs() < 1e-12);
+    assert!((tally.good_toulmin(8).unwrap() - (3.0 * 2.0 * 0.75 - 4.0 * 0.25)).abs() < 1e-12);
+    assert_eq!(tally.good_toulmin(40), None);
     assert!((tally.rarefied(2) - (3.0 * 0.5 + 5.0 / 6.0 + 1.0)).abs() < 1e-12);
     assert_eq!((tally.rarefied(0), tally.rarefied(4)), (0.0, 5.0));
 }

@@ -71,7 +71,9 @@ struct Report {
     parameters: Parameters,
     ahead: u64,
     forecast: Forecast,
-    good_toulmin: f64,
+    good_toulmin: Option<f64>,
+    rare_features_only: bool,
+    dispersion: f64,
 }
 
 #[derive(Serialize)]
@@ -143,6 +145,8 @@ impl Discover {
                 high: forecast.high as u128,
             },
             good_toulmin: tally.good_toulmin(self.ahead),
+            rare_features_only: fit.is_of_rare_features(),
+            dispersion: tally.dispersion(),
         };
         Ok(if self.json {
             output::print_json(&report)
@@ -167,10 +171,8 @@ impl Display for Report {
             &number(mean),
             &format!("{low} to {high}"),
         ]);
-        // Further out, that estimate is noise.
-        if self.ahead as f64 <= self.observations as f64 * (self.observations as f64).ln().max(1.0)
-        {
-            table.row(["Good-Toulmin", &number(self.good_toulmin)]);
+        if let Some(estimate) = self.good_toulmin {
+            table.row(["Good-Toulmin", &number(estimate)]);
         }
         let (seen, features) = (
             counted(self.observations, "observation"),
@@ -184,6 +186,20 @@ impl Display for Report {
         writeln!(
             f,
             "The fit has mass {mass}, {shape_name} {shape} and discount {discount}."
-        )
+        )?;
+        if self.rare_features_only {
+            writeln!(
+                f,
+                "It is a fit to the rare features, since the common ones follow another law."
+            )?;
+        }
+        if self.dispersion > 1.0 {
+            let factor = number(self.dispersion.sqrt());
+            writeln!(
+                f,
+                "The observations differ in size, so the interval is {factor} times as wide."
+            )?;
+        }
+        Ok(())
     }
 }

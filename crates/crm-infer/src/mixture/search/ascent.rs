@@ -52,10 +52,10 @@ impl Problem<'_> {
             .collect()
     }
 
-    /// Shares the rows by `scorers`, without those that would get next to nothing. There must be
-    /// no more of them than rows, so that one is left.
+    /// Shares the rows by `scorers`, without those that would get next to nothing. If the arithmetic has
+    /// broken down and none is left, the bound is −∞.
     pub fn assign(&self, mut scorers: Vec<Scorer>) -> State {
-        loop {
+        while !scorers.is_empty() {
             let sums = sweep(self.rows, &scorers);
             let holds = |gram: &DMatrix<f64>| !(gram[0] < LEAST_COUNT);
             if sums.grams.iter().all(holds) {
@@ -65,6 +65,11 @@ impl Problem<'_> {
             }
             let mut grams = sums.grams.iter();
             scorers.retain(|_| grams.next().is_some_and(holds));
+        }
+        State {
+            components: Vec::new(),
+            entropy: 0.0,
+            bound: f64::NEG_INFINITY,
         }
     }
 

@@ -209,7 +209,7 @@ impl<'a> Search<'a> {
         let room = self.settings.most_components - components.len();
         let possible = match kind {
             Move::Remove => components.len() > 1,
-            Move::Split => room > 0,
+            Move::Split => room > 0 && !components.is_empty(),
         };
         if !(self.settings.moves && possible && self.iterations_left() > 0) {
             return false;

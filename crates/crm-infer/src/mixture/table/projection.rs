@@ -34,7 +34,9 @@ impl Projection {
         let mut coordinates = DMatrix::from_fn(rows, count, |_, _| rng.random_range(-1.0..1.0));
         let mut axes = DMatrix::zeros(0, 0);
         for _ in 0..ROUNDS {
-            axes = (&transposed * coordinates).qr().q();
+            // Without the division, one wild value would overflow.
+            let size = f64::max(coordinates.amax(), 1.0);
+            axes = (&transposed * (coordinates / size)).qr().q();
             coordinates = &table * &axes;
         }
         let across = |count: usize| {
