@@ -79,7 +79,7 @@ impl Problem<'_> {
     }
 
     /// Sweeps up to `most` times. It stops early when a sweep gains little, or too little for
-    /// `target` to be reached at that pace.
+    /// `target` to be reached soon at that pace.
     pub fn climb(&self, mut state: State, target: f64, most: u32) -> State {
         let mut momentum = Momentum::default();
         for left in (0..most).rev() {
@@ -88,7 +88,7 @@ impl Problem<'_> {
             if gain > 0.0 {
                 state = next;
             }
-            if !(gain > 0.02 && state.bound + gain * f64::from(left) > target) {
+            if !(gain > 0.02 && state.bound + gain * f64::from(left.min(10)) > target) {
                 break;
             }
         }

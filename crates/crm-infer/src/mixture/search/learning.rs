@@ -41,7 +41,7 @@ impl Solution {
     fn coarser(&self, problem: &Problem) -> Option<Self> {
         let components = &self.state.components;
         let merges = (1..components.len()).filter_map(|k| {
-            let (gain, other, merged) = best_merge(&components[k], &components[..k], &self.base)?;
+            let (gain, other, merged) = best_merge(components, k, 0..k, &self.base)?;
             Some((gain, [k, other], merged))
         });
         let (_, pair, merged) = merges.max_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -58,14 +58,16 @@ impl Solution {
     }
 }
 
-/// The partner that `component` merges with best: the rise in their evidence, its index and the
-/// merged component.
+/// The partner that component `k` merges with best: about the rise of the bound, but for the loss of
+/// entropy; its index; and the merged component.
 pub fn best_merge(
-    component: &Component,
-    partners: &[Component],
+    components: &[Component],
+    k: usize,
+    partners: impl Iterator<Item = usize>,
     base: &Base,
 ) -> Option<(f64, usize, Component)> {
-    let merges = partners.iter().enumerate().map(|(at, partner)| {
+    let merges = partners.map(|at| {
+        let (component, partner) = (&components[k], &components[at]);
         let merged = Component::new(partner.moments.merged(&component.moments), base);
         let (a, b) = (component.count(), partner.count());
         let mixing = a * (b / a).ln_1p() + b * (a / b).ln_1p();

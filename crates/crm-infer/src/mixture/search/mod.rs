@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         } else {
             base = Base::vague(noise.clone());
             let pieces = (settings.initial_clusters.min(settings.most_components))
-                .min(rows.len().div_ceil(5 + rows.columns() / 2));
+                .min(seeding::most_pieces(rows));
             state = seeding::divide(&whole(rows, &base, settings), pieces, &mut rng);
         }
         let mut search = Self {
@@ -119,9 +119,8 @@ impl<'a> Search<'a> {
                 return Stop::IterationLimit;
             }
             let fresh = failures.is_empty();
-            if self.try_moves(Move::Remove, &mut failures)
-                || self.try_moves(Move::Split, &mut failures)
-            {
+            let mut cheapest_first = [Move::Merge, Move::Remove, Move::Split].into_iter();
+            if cheapest_first.any(|kind| self.try_moves(kind, &mut failures)) {
                 patience = FIRST_PATIENCE;
             } else if !settled {
                 patience *= 4;
@@ -208,7 +207,7 @@ impl<'a> Search<'a> {
         let components = &self.state.components;
         let room = self.settings.most_components - components.len();
         let possible = match kind {
-            Move::Remove => components.len() > 1,
+            Move::Merge | Move::Remove => components.len() > 1,
             Move::Split => room > 0 && !components.is_empty(),
         };
         if !(self.settings.moves && possible && self.iterations_left() > 0) {
@@ -223,6 +222,7 @@ impl<'a> Search<'a> {
             .collect();
         let outcomes: Vec<Option<Proposal>> = (trials.par_iter())
             .map(|&(k, seed)| match kind {
+                Move::Merge => workshop.merge(k, self.state.entropy),
                 Move::Remove => workshop.remove(k),
                 Move::Split => workshop.split(k, room + 1, seed),
             })

@@ -5,7 +5,7 @@ use rand::{Rng, RngExt, SeedableRng, rngs::StdRng};
 use super::ascent::{Problem, State};
 use super::learning::best_merge;
 use super::proposal::Proposal;
-use super::seeding::divide;
+use super::seeding::{divide, most_pieces};
 use crate::mixture::kernel::{TILE, for_each_tile};
 use crate::mixture::model::Component;
 
@@ -13,6 +13,8 @@ use crate::mixture::model::Component;
 const TRIAL_SWEEPS: u32 = 25;
 /// Neighbours that may take over a deleted component's rows.
 const HEIRS: usize = 4;
+/// A component is not worth trying to remove if its best merge loses this many nats a row.
+const HOPELESS_LOSS: f64 = 2.0;
 /// Splits in two find most. A grid or a ring of clusters looks no better in two, hence the others.
 const PIECES: [usize; 4] = [2, 2, 3, 8];
 
@@ -60,7 +62,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// Component `k`, and then those that its rows would most often go to without it.
-    pub fn neighbourhood(&self, k: usize) -> Vec<usize> {
+    fn neighbourhood(&self, k: usize) -> Vec<usize> {
         let votes = &self.next_choices[k];
         let mut heirs: Vec<usize> = (0..votes.len())
             .filter(|&other| other != k && votes[other] > 0)
@@ -71,23 +73,47 @@ impl<'a> Workshop<'a> {
         heirs
     }
 
-    /// The best way found to divide component `k` in at most `most_pieces`.
-    pub fn split(&self, k: usize, most_pieces: usize, seed: u64) -> Option<Proposal> {
+    /// The best way found to divide component `k` into at most `room` pieces, which is 2 or more.
+    pub fn split(&self, k: usize, room: usize, seed: u64) -> Option<Proposal> {
         let mut rng = StdRng::seed_from_u64(seed);
         self.propose(vec![k], |part, _| {
-            let pieces = PIECES.iter().map(|&pieces| pieces.min(most_pieces));
+            let most = most_pieces(part.rows).clamp(2, room);
+            let pieces = PIECES.iter().map(|&pieces| pieces.min(most));
             let starts = pieces.map(|pieces| divide(part, pieces, &mut rng));
             starts.collect()
         })
     }
 
+    /// Merging component `k` with a neighbour, if that gains even at the loss of all the `entropy`.
+    /// It takes no pass over the rows.
+    pub fn merge(&self, k: usize, entropy: f64) -> Option<Proposal> {
+        let (gain, other, merged) = self.best_merge(k)?;
+        (gain > entropy).then(|| Proposal {
+            replaced: vec![k, other],
+            components: vec![merged],
+            gain,
+        })
+    }
+
+    fn best_merge(&self, k: usize) -> Option<(f64, usize, Component)> {
+        best_merge(
+            self.components,
+            k,
+            self.neighbourhood(k).into_iter().skip(1),
+            self.whole.base,
+        )
+    }
+
     /// The better of deleting component `k` and merging it with the neighbour that suits it best.
     pub fn remove(&self, k: usize) -> Option<Proposal> {
-        self.propose(self.neighbourhood(k), |part, components| {
+        let (gain, other, merged) = self.best_merge(k)?;
+        if gain < -HOPELESS_LOSS * (self.components[k].count() + 20.0) {
+            return None;
+        }
+        let neighbourhood = self.neighbourhood(k);
+        let at = neighbourhood[1..].iter().position(|&heir| heir == other)?;
+        self.propose(neighbourhood, |part, components| {
             let heirs = &components[1..];
-            let Some((_, at, merged)) = best_merge(&components[0], heirs, part.base) else {
-                return Vec::new();
-            };
             let mut with_merged = heirs.to_vec();
             with_merged[at] = merged;
             vec![part.step(&with_merged), part.step(heirs)]

@@ -6,6 +6,7 @@ use crate::mixture::model::Component;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Move {
+    Merge,
     Remove,
     Split,
 }

@@ -4,12 +4,17 @@ use nalgebra::DVector;
 use rand::{Rng, RngExt};
 
 use super::ascent::{Problem, State};
-use crate::mixture::kernel::{Distance, Scorer, for_each_tile};
+use crate::mixture::kernel::{Distance, Rows, Scorer, for_each_tile};
 
 /// Rounds of moving each centre to the mean of the rows nearest to it.
 const ROUNDS: usize = 3;
 /// So steep a score gives each row to its nearest centre alone.
 const STEEPNESS: f64 = 1e3;
+
+/// More pieces than this would have too few rows to show their shapes.
+pub fn most_pieces(rows: &Rows) -> usize {
+    rows.len().div_ceil(5 + rows.columns() / 2)
+}
 
 /// Up to `pieces` components by k-means++ (Arthur and Vassilvitskii 2007), with distances measured
 /// in the shape of a typical component.
