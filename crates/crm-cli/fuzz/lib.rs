@@ -1,7 +1,5 @@
 //! The modules under test, which the `crm` binary cannot export.
 
-#[path = "../src/failure.rs"]
-pub mod failure;
 #[path = "../src/output/mod.rs"]
 pub mod output;
 #[path = "../src/progress.rs"]
@@ -12,3 +10,10 @@ pub mod state;
 pub mod table;
 #[path = "../src/series/changes/watch.rs"]
 pub mod watch;
+
+/// The one item that they need from the binary's `failure`, which would bring in every library.
+pub mod failure {
+    #[derive(Debug, thiserror::Error)]
+    #[error("{0}")]
+    pub struct Usage(pub String);
+}
