@@ -15,8 +15,7 @@ use crate::{ErrorModel, Method, Prior};
 
 /// About how many atoms one check draws in all, which takes about a second.
 const BUDGET: f64 = 4e7;
-const MOST_DRAWS: f64 = 20_000.0;
-const FEWEST_DRAWS: f64 = 20.0;
+const FEWEST_DRAWS: u64 = 20;
 const MOST_ATOMS: f64 = 1e7;
 /// Removed atoms are drawn until the rest hold this share of the error, or are too many.
 const UNSIMULATED_SHARE: f64 = 1e-3;
@@ -37,7 +36,8 @@ pub struct Check {
 }
 
 impl Prior {
-    /// Estimates by simulation what [`Prior::bound`] bounds.
+    /// Estimates what [`Prior::bound`] bounds from `draws` simulated measures: at least 20, and no more
+    /// than hold 4e7 atoms in all.
     ///
     /// For a nested form it draws past `level`, and averages the chance that some observation uses
     /// one of the later atoms. For Dirichlet(α/K) it is the chance that two clusters share a label.
@@ -51,6 +51,7 @@ impl Prior {
         method: Method,
         observations: u64,
         level: u64,
+        draws: u64,
         rng: &mut R,
     ) -> Result<Check, Error> {
         let approximation = self.approximation(method)?;
@@ -58,10 +59,10 @@ impl Prior {
         let n = check_count("observations", observations)?;
         check_count("level", level)?;
         match &model.0 {
-            _ if observations == 0 => average(0.0, 0.0, || 0.0),
+            _ if observations == 0 => average(draws, 0.0, 0.0, || 0.0),
             Model::SharedLabels { concentration } => {
                 let clusters = concentration * (n / concentration).ln_1p();
-                average(clusters, 0.0, || {
+                average(draws, clusters, 0.0, || {
                     shared_label_chance(*concentration, n, level as f64, rng)
                 })
             }
@@ -69,8 +70,8 @@ impl Prior {
                 process,
                 form,
                 likelihood,
-            } => distance(process, form, likelihood, observations, level, rng),
-            _ => self.use_of_later_atoms(&*approximation, &model, observations, level, rng),
+            } => distance(process, form, likelihood, observations, level, draws, rng),
+            _ => self.use_of_later_atoms(&*approximation, &model, observations, level, draws, rng),
         }
     }
 
@@ -80,6 +81,7 @@ impl Prior {
         model: &ErrorModel,
         observations: u64,
         level: u64,
+        draws: u64,
         rng: &mut R,
     ) -> Result<Check, Error> {
         let curve = model.curve(observations)?;
@@ -95,7 +97,7 @@ impl Prior {
         let atoms = check_size(approximation.expected_atoms(depth)?)?;
         let (sampler, ln_n) = (approximation.sampler(depth)?, (observations as f64).ln());
         let mut draw = sampler.buffer();
-        average(atoms, curve.ln_error(depth)?.exp(), || {
+        average(draws, atoms, curve.ln_error(depth)?.exp(), || {
             sampler.fill(rng, &mut draw);
             let kept = draw.terms().take_while(|&term| term <= level).count();
             let removed = draw.ln_weights()[kept..]
@@ -141,10 +143,15 @@ fn check_size(atoms: f64) -> Result<f64, Error> {
 }
 
 /// The mean of `chance`, each call of which draws about `atoms` atoms, or else an independent event.
-fn average(atoms: f64, unsimulated: f64, mut chance: impl FnMut() -> f64) -> Result<Check, Error> {
-    let draws = (BUDGET / check_size(atoms)?)
-        .clamp(FEWEST_DRAWS, MOST_DRAWS)
-        .floor();
+fn average(
+    most_draws: u64,
+    atoms: f64,
+    unsimulated: f64,
+    mut chance: impl FnMut() -> f64,
+) -> Result<Check, Error> {
+    let draws = most_draws
+        .min((BUDGET / check_size(atoms)?.max(1.0)) as u64)
+        .max(FEWEST_DRAWS) as f64;
     let chances: Vec<f64> = (0..draws as u64).map(|_| chance()).collect();
     let mean = chances.iter().sum::<f64>() / draws;
     let variance = chances
@@ -198,13 +205,14 @@ fn distance<R: Rng + ?Sized>(
     likelihood: &std::sync::Arc<Pulled>,
     observations: u64,
     level: u64,
+    draws: u64,
     rng: &mut R,
 ) -> Result<Check, Error> {
     let used = SizeBiased::new(process.measure().clone(), likelihood.likelihood.clone())?;
     let features = check_size(used.expected_atoms(observations)?)?;
     let sampler = used.sampler(observations)?;
     if level == 0 {
-        return average(features, 0.0, || {
+        return average(draws, features, 0.0, || {
             f64::from(!rng.sample(&sampler).is_empty())
         });
     }
@@ -221,7 +229,7 @@ fn distance<R: Rng + ?Sized>(
         .min(1.0 - f64::EPSILON))
     .ln_1p();
     let ln_ratio = form.ln_ratio(process, level)?;
-    average(features, 0.0, || {
+    average(draws, features, 0.0, || {
         let draw = rng.sample(&sampler);
         let each = |(i, &ln_weight): (usize, &f64)| {
             (-(i as f64 / k).min(1.0)).ln_1p() + ln_ratio(Weight::from_ln(ln_weight))

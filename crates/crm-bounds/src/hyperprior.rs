@@ -85,7 +85,7 @@ impl<M: LnError, F: Fn(f64) -> Result<M, Error>> Hyperprior<F> {
         if observations == 0 {
             return search::check_tolerance(tolerance).map(|_| 0);
         }
-        Ok(search::least_level(|level| self.ln_error(observations, level), tolerance)?.0)
+        Ok(search::least_level(&|level| self.ln_error(observations, level), 0, tolerance)?.0)
     }
 
     /// As [`ErrorModel::most_observations`].

@@ -73,7 +73,7 @@ impl ErrorModel {
         else {
             return Err(Error::NoBound("sticks with a likelihood for counts"));
         };
-        let process = Process::new(measure)?;
+        let process = Process::new(measure.clone())?;
         let likelihood = Arc::new(Pulled {
             likelihood: Arc::new(likelihood),
             mappings,
@@ -90,7 +90,7 @@ impl ErrorModel {
         Ok(Self(match removal {
             Removal::Series(remainder) => Model::Counts {
                 process,
-                nested: Nested::series(remainder)?,
+                nested: Nested::series(&measure, remainder)?,
                 likelihood,
             },
             Removal::Superposition(remainder) => Model::Counts {
@@ -129,7 +129,7 @@ impl ErrorModel {
             } => (measure, mappings, removal),
         };
         let nested = match (removal, measure.closed_forms().pitman_yor()) {
-            (Removal::Series(remainder), _) => Nested::series(remainder)?,
+            (Removal::Series(remainder), _) => Nested::series(&measure, remainder)?,
             (Removal::Superposition(remainder), _) => Nested::rounds(remainder),
             (Removal::NonNested, Some((concentration, 0.0))) if mappings.is_empty() => {
                 return Ok(Self(Model::SharedLabels { concentration }));
@@ -140,7 +140,6 @@ impl ErrorModel {
                 ));
             }
         };
-        let nested = nested.tabulated()?;
         let poisson = Arc::new(Pulled {
             likelihood: Arc::new(Poisson),
             mappings,
@@ -236,7 +235,7 @@ impl ErrorModel {
             return search::check_tolerance(tolerance).map(|_| (0, 0.0));
         }
         let curve = self.curve(observations)?;
-        search::least_level(|level| curve.ln_error(level), tolerance)
+        search::least_level(&|level| curve.ln_error(level), curve.origin(), tolerance)
     }
 
     /// For at least one observation.

@@ -15,26 +15,32 @@ pub fn check_tolerance(tolerance: f64) -> Result<f64, Error> {
         .check("tolerance", tolerance)?)
 }
 
-/// The least level that meets the tolerance, and its error.
+/// The least level that meets the tolerance, and its error. The search counts from `origin`, unless
+/// the answer lies below it.
 pub fn least_level(
-    ln_error: impl Fn(u64) -> Result<f64, Error>,
+    ln_error: &dyn Fn(u64) -> Result<f64, Error>,
+    origin: u64,
     tolerance: f64,
 ) -> Result<(u64, f64), Error> {
     let crossing = Crossing {
-        ln_error: &ln_error,
+        ln_error,
+        origin,
         tolerance: check_tolerance(tolerance)?,
         meets_above: true,
     };
-    let none = crossing.probe(0)?;
-    let found = if none.is_past {
-        none
-    } else {
-        crossing.first_past(none)?
-    };
-    if found.is_past {
-        Ok((found.count, found.error))
-    } else {
-        Err(Error::OutOfReach { error: found.error })
+    match crossing.first_past()? {
+        Probe {
+            count: 0,
+            is_past: true,
+            ..
+        } if origin > 0 => least_level(ln_error, 0, tolerance),
+        Probe {
+            count,
+            error,
+            is_past: true,
+            ..
+        } => Ok((origin + count, error)),
+        Probe { error, .. } => Err(Error::OutOfReach { error }),
     }
 }
 
@@ -45,20 +51,18 @@ pub fn most_observations(
 ) -> Result<u64, Error> {
     let crossing = Crossing {
         ln_error: &ln_error,
+        origin: 1,
         tolerance: check_tolerance(tolerance)?,
         meets_above: false,
     };
-    let one = crossing.probe(1)?;
-    let found = if one.is_past {
-        one
-    } else {
-        crossing.first_past(one)?
-    };
-    Ok(found.count - u64::from(found.is_past))
+    let found = crossing.first_past()?;
+    Ok(found.count + u64::from(!found.is_past))
 }
 
 struct Crossing<'a> {
     ln_error: &'a dyn Fn(u64) -> Result<f64, Error>,
+    /// Where counts are measured from.
+    origin: u64,
     tolerance: f64,
     /// Whether the tolerance is met above the crossing, or below it.
     meets_above: bool,
@@ -75,7 +79,7 @@ struct Probe {
 
 impl Crossing<'_> {
     fn probe(&self, count: u64) -> Result<Probe, Error> {
-        let ln_error = (self.ln_error)(count)?;
+        let ln_error = (self.ln_error)(self.origin + count)?;
         let error = round_up(ln_error);
         let ln_hazard = |ln_p: f64| {
             if ln_p < -30.0 {
@@ -99,11 +103,15 @@ impl Crossing<'_> {
     }
 
     /// The first probe past the crossing, whose neighbour below is not; or the last one possible.
-    fn first_past(&self, mut low: Probe) -> Result<Probe, Error> {
+    fn first_past(&self) -> Result<Probe, Error> {
+        let mut low = self.probe(0)?;
+        if low.is_past {
+            return Ok(low);
+        }
         let mut high: Option<Probe> = None;
         let (mut recent, mut stalled) = ([None, None, Some(low)], 0);
         loop {
-            let top = high.map_or(MAX_COUNT + 1, |high| high.count);
+            let top = high.map_or(MAX_COUNT + 1 - self.origin, |high| high.count);
             if top - low.count == 1 {
                 return Ok(high.unwrap_or(low));
             }

@@ -68,7 +68,7 @@ impl NonNested {
             start,
             power,
             &marks,
-            TOLERANCE,
+            |z| TOLERANCE + process.noise(z),
         )?;
         let (ln_normalizer, sampler) = (
             cumulative.ln_total(),

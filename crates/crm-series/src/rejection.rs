@@ -7,6 +7,8 @@ use crm_core::{Approximation, Error, InverseTail, Process};
 use crm_math::quadrature::ln_gamma_expectation;
 use crm_math::random::Lanes;
 use crm_traits::{Leftover, LevyMeasure, Removal, Representation, SeriesRemainder, Weight};
+use rand::RngExt;
+use rand_distr::{Beta, Poisson};
 
 use crate::{BLOCK, TOLERANCE, blocks};
 
@@ -105,28 +107,62 @@ impl Approximation for Rejection {
     }
 
     fn terms(&self, level: u64) -> Result<Arc<dyn Terms>, Error> {
-        // A rejected term costs as much time as a kept one.
-        check_atoms(level as f64)?;
+        let top = self.process.inverse_tail_mass(NEGLIGIBLE_ATOMS)?;
         let envelope = self
             .envelope
             .clone()
             .tabulated(crate::greatest_arrival(level))?;
-        Ok(Arc::new(Self {
-            process: self.process.clone(),
-            envelope,
+        let start = envelope.process().tail_mass(top)?;
+        // From there on a rejected term costs as much time as a kept one.
+        check_atoms(level as f64 - start)?;
+        Ok(Arc::new(Proposals {
+            series: Self {
+                process: self.process.clone(),
+                envelope,
+            },
+            start,
         }))
     }
 }
 
-impl Terms for Rejection {
+/// So few atoms are expected above the weight at which proposals begin to be tested.
+const NEGLIGIBLE_ATOMS: f64 = 1e-15;
+
+#[derive(Debug)]
+struct Proposals {
+    series: Rejection,
+    /// Before this arrival every proposal is too heavy to keep. With a tiny discount that is billions.
+    start: f64,
+}
+
+impl Proposals {
+    /// Passes the terms before `start`, or at most `most` terms, and returns how many.
+    fn skip(&self, rng: &mut Lanes, most: u64, clock: &mut f64) -> u64 {
+        let length = self.start - *clock;
+        if length < 4.0 * BLOCK as f64 {
+            return 0;
+        }
+        let count = Poisson::new(length).map_or(length, |law| rng.sample(law));
+        // If the level ends among them, its last point is an order statistic of uniforms.
+        let share =
+            Beta::new(most as f64, count + 1.0 - most as f64).map_or(1.0, |law| rng.sample(law));
+        *clock += share * length;
+        most.min(count as u64)
+    }
+}
+
+impl Terms for Proposals {
     fn append(&self, rng: &mut Lanes, from: u64, to: u64, atoms: &mut Atoms) {
+        let from = from + self.skip(rng, to - from, &mut atoms.clock);
         let (mut proposals, mut tests) = ([0.0; BLOCK], [0.0; BLOCK]);
         for (first, count) in blocks(from, to) {
             atoms.clock = rng.arrivals(atoms.clock, 1.0, &mut proposals[..count]);
-            self.envelope.sorted_in_place(&mut proposals[..count]);
+            self.series
+                .envelope
+                .sorted_in_place(&mut proposals[..count]);
             rng.exponentials(&mut tests[..count]);
             for ((term, &ln_weight), test) in (first..).zip(&proposals[..count]).zip(tests) {
-                if -test < self.ln_acceptance(Weight::from_ln(ln_weight)) {
+                if -test < self.series.ln_acceptance(Weight::from_ln(ln_weight)) {
                     atoms.push(term, ln_weight);
                 }
             }

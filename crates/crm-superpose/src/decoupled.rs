@@ -36,7 +36,7 @@ impl DecoupledBondesson {
         Ok(Self(Rounds {
             source,
             atoms_per_round: 1.0,
-            mark,
+            marks: vec![mark],
             rate,
             discount: 0.0,
             lag: 0,

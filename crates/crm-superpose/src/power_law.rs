@@ -2,7 +2,7 @@
 
 use crm_core::sampling::{Source, WeightLaw};
 use crm_core::{Error, Process};
-use crm_traits::{FirstRound, LevyMeasure};
+use crm_traits::{Law, LevyMeasure};
 
 use crate::rounds::{Rounds, by_rounds};
 
@@ -37,25 +37,24 @@ impl PowerLaw {
         let found = Source::find(&Process::new(measure)?, |process| {
             process.measure().closed_forms().power_law()
         });
-        let (
-            source,
-            FirstRound {
-                mass,
-                concentration,
-                weight,
-            },
-        ) = found.ok_or_else(|| {
-            Error::unavailable(
-                NAME,
-                "ν must be a beta process with its weights scaled at random",
-            )
-        })?;
-        let (discount, mark) = (source.process().discount(), WeightLaw::Standard(weight));
+        let reason = "ν must be a beta process with its weights scaled at random";
+        let (source, form) = found.ok_or_else(|| Error::unavailable(NAME, reason))?;
+        let (rate, discount) = (form.concentration, source.process().discount());
+        let first_stick = Law::Beta {
+            a: 1.0 - discount,
+            b: rate + discount,
+        };
+        let marks = form
+            .mark
+            .into_iter()
+            .chain([first_stick])
+            .map(WeightLaw::Standard)
+            .collect();
         Ok(Self(Rounds {
             source,
-            atoms_per_round: mass,
-            mark,
-            rate: concentration,
+            atoms_per_round: form.mass,
+            marks,
+            rate,
             discount,
             lag: 1,
         }))

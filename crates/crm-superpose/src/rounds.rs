@@ -10,14 +10,14 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::BLOCK;
 
-/// An atom of round k has weight V e^(−T), where T is the decay of k − `lag` steps.
+/// An atom of round k weighs its marks times e^(−T), where T is the decay of k − `lag` steps.
 ///
 /// The decay of n steps is Gamma(n, rate) if d = 0. Otherwise e^(−dT) ~ Beta(rate/d + 1, n).
 #[derive(Clone, Debug)]
 pub struct Rounds {
     pub source: Source,
     pub atoms_per_round: f64,
-    pub mark: WeightLaw,
+    pub marks: Vec<WeightLaw>,
     pub rate: f64,
     pub discount: f64,
     pub lag: u64,
@@ -75,7 +75,9 @@ impl Terms for Rounds {
                 .extend(within.map(|&time| from + 1 + time as i64 as u64));
             let ln_weights = &mut block[..atoms.terms.len() - old];
             self.decay(rng, &atoms.terms[old..], ln_weights);
-            self.mark.add_ln_weights(rng, ln_weights);
+            self.marks
+                .iter()
+                .for_each(|mark| mark.add_ln_weights(rng, ln_weights));
             self.source.map_in_place(ln_weights);
             atoms.ln_weights.extend_from_slice(ln_weights);
         }

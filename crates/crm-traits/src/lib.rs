@@ -10,7 +10,7 @@ mod weight;
 
 pub use likelihood::{Likelihood, LikelihoodForm};
 pub use mapping::Mapping;
-pub use measure::{ClosedForms, Expansion, FirstRound, Law, LevyMeasure};
+pub use measure::{ClosedForms, Expansion, Law, LevyMeasure, PowerLawForm};
 pub use parameter::{Interval, ParameterError};
 pub use representation::{
     Leftover, Removal, RemovedShare, Representation, RoundRemainder, SeriesRemainder, Tilt,

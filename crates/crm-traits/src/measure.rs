@@ -64,6 +64,12 @@ pub trait ClosedForms {
         None
     }
 
+    /// b, if the tail mass ends like θ^(−b), or like (limit − θ)^b on a bounded support. A tiny b
+    /// is lost to rounding in the density's own power, b − 1.
+    fn tail_power(&self) -> Option<f64> {
+        None
+    }
+
     /// The log tail mass, ln ν[θ, ∞).
     fn ln_tail_mass(&self, _weight: Weight) -> Option<f64> {
         None
@@ -89,8 +95,8 @@ pub trait ClosedForms {
         None
     }
 
-    /// The first round of the power-law representation. That representation needs this one.
-    fn power_law(&self) -> Option<FirstRound> {
+    /// What the power-law representation needs. It cannot be found from the density.
+    fn power_law(&self) -> Option<PowerLawForm> {
         None
     }
 
@@ -137,15 +143,15 @@ impl Expansion {
     pub const TERMS: usize = 20;
 }
 
-/// The atoms of the first round of a power-law representation.
+/// ν as a beta process whose weights are each scaled by an independent mark V.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FirstRound {
-    /// The expected number of atoms, in this and every round.
+pub struct PowerLawForm {
+    /// The beta process's mass: the expected number of atoms in each round.
     pub mass: f64,
-    /// α in Uⱼ ~ Beta(1 − d, α + jd).
+    /// Its concentration. Its discount is ν's.
     pub concentration: f64,
-    /// The law of a weight, V U₁.
-    pub weight: Law,
+    /// The law of V, or `None` for V = 1.
+    pub mark: Option<Law>,
 }
 
 /// A standard law on the positive numbers.

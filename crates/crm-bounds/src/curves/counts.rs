@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use crm_core::{Error, Process, Usage, WeightFunction};
-use crm_math::quadrature::ln_gamma_expectation;
 use crm_math::special::ln_1m_exp_neg_exp;
 use crm_traits::{Likelihood, LikelihoodForm};
 
@@ -49,12 +48,9 @@ impl Curve for Counts<'_> {
 
     fn ln_error(&self, level: u64) -> Result<f64, Error> {
         Ok(match &self.used {
-            Removed::Series(ln_used, kinks) => ln_gamma_expectation(
-                |g| ln_1m_exp_neg_exp(ln_used(g)),
-                level as f64,
-                kinks,
-                OUTER,
-            )?,
+            Removed::Series(process, series, ln_used) => {
+                series.ln_average(process, level, |g| ln_1m_exp_neg_exp(ln_used(g)), OUTER)?
+            }
             fixed => ln_1m_exp_neg_exp(fixed.ln_mean(level)?),
         })
     }

@@ -8,10 +8,10 @@ use crm_finite::NonNested;
 use crm_math::special::{harmonic_sums, ln_1m_exp, ln_1m_exp_neg_exp, ln_add_exp, ln_exp_m1};
 use crm_traits::Weight;
 
-use super::{Curve, INNER};
+use super::{Curve, INNER, ln_any_in_share};
 use crate::BoundKind;
 
-/// Past this power c/K the integrands are all rounding error, and the bound is near 1 anyway.
+/// Past this power c/K the integrands are all rounding error, and the only bound left is 1.
 const GREATEST_POWER: f64 = 1e8;
 
 #[derive(Clone, Debug)]
@@ -123,23 +123,24 @@ impl Curve for IndependentCurve<'_> {
     }
 
     fn ln_error(&self, level: u64) -> Result<f64, Error> {
+        let ln_any = ln_1m_exp_neg_exp(self.process.ln_scaled_integral(&self.usage, 0.0, INNER)?);
         if level == 0 {
-            return Ok(ln_1m_exp_neg_exp(self.process.ln_scaled_integral(
-                &self.usage,
-                0.0,
-                INNER,
-            )?));
+            return Ok(ln_any);
         }
-        if matches!(self.form, Independent::NonNested(form) if form.power(level)? > GREATEST_POWER)
-        {
-            return Ok(0.0);
-        }
-        let (ln_used, ln_distance) =
-            self.form
-                .ln_used_and_distance(self.process, &self.usage, self.edge, level)?;
+        let (ln_used, ln_distance) = match self.form {
+            Independent::NonNested(form) if form.power(level)? > GREATEST_POWER => return Ok(0.0),
+            form => form.ln_used_and_distance(self.process, &self.usage, self.edge, level)?,
+        };
         // Barbour and Hall: p (1 − e^(−Kp)), where p is the chance that one atom is used.
-        let ln_binomial = ln_used - (level as f64).ln() + ln_1m_exp_neg_exp(ln_used);
-        Ok(ln_add_exp(ln_binomial, ln_distance).min(0.0))
+        let ln_level = (level as f64).ln();
+        let ln_binomial = ln_used - ln_level + ln_1m_exp_neg_exp(ln_used);
+        // Both laws can give empty data, so they differ by no more than the greater chance of any
+        // other. That helps where K is far below c, and there the formula alone can rise with K.
+        let ln_ceiling = match self.form {
+            Independent::NonNested(_) => ln_any.max(ln_any_in_share(ln_used - ln_level, ln_level)),
+            Independent::Thresholded(_) => 0.0,
+        };
+        Ok(ln_add_exp(ln_binomial, ln_distance).min(ln_ceiling))
     }
 }
 

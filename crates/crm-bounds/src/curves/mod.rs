@@ -6,6 +6,8 @@ mod counts;
 mod decay;
 mod independent;
 mod normalized;
+mod pitman_yor;
+mod pulled;
 mod removed;
 mod sticks;
 
@@ -14,7 +16,8 @@ use crm_core::Error;
 pub use counts::Counts;
 pub use independent::{Independent, SharedLabels};
 pub use normalized::Normalized;
-pub use removed::{Nested, Pulled};
+pub use pulled::Pulled;
+pub use removed::Nested;
 pub use sticks::{Sticks, ln_any_in_share};
 
 use crate::BoundKind;
@@ -28,6 +31,11 @@ pub trait Curve {
     fn kind(&self) -> BoundKind;
 
     fn ln_error(&self, level: u64) -> Result<f64, Error>;
+
+    /// The level from which a search should count.
+    fn origin(&self) -> u64 {
+        0
+    }
 
     /// `ln_error` is passed in, since the two are often the same.
     fn ln_theorem(&self, _level: u64, _ln_error: f64) -> Result<Option<f64>, Error> {

@@ -6,13 +6,9 @@ use std::sync::Arc;
 use crm_core::{Error, InverseTail, Process, Usage, WeightFunction};
 use crm_math::NumericError;
 use crm_math::quadrature::ln_gamma_expectation;
-use crm_math::special::ln_1m_exp;
+use crm_math::special::{ln_1m_exp, ln_add_exp};
 use crm_math::tables::LazyTable;
-use crm_traits::{
-    Likelihood, LikelihoodForm, Mapping, RemovedShare, RoundRemainder, SeriesRemainder, Support,
-    Tilt, Weight,
-};
-use rand::Rng;
+use crm_traits::{LevyMeasure, Likelihood, RemovedShare, RoundRemainder, SeriesRemainder, Tilt};
 
 use super::decay::Decay;
 use super::{INNER, OUTER};
@@ -20,6 +16,9 @@ use super::{INNER, OUTER};
 /// A function of one number, as a logarithm. It gives NaN where it fails, which the integral
 /// around it reports.
 pub type LnFunction<'a> = Box<dyn Fn(f64) -> f64 + 'a>;
+
+/// From this level up, an average over a thinning series takes only two evaluations.
+pub const TWO_POINTS_FROM: u64 = 100_000;
 
 /// What a nested representation removes, ready to integrate against.
 #[derive(Clone, Debug)]
@@ -31,17 +30,44 @@ pub enum Nested {
 
 #[derive(Clone, Debug)]
 pub enum Series {
-    Below(Box<InverseTail>),
+    Below(Box<Envelope>),
     Shrunk { rate: f64 },
     Thinned { tilt: Tilt, ln_total: f64 },
     Share(Arc<dyn RemovedShare>),
 }
 
+#[derive(Clone, Debug)]
+pub struct Envelope {
+    pub inverse: InverseTail,
+    /// Whether it is the measure itself, so that no term is rejected.
+    is_exact: bool,
+}
+
+impl Envelope {
+    /// The expected number of rejected terms above `z`.
+    pub fn rejected(&self, process: &Process, z: f64) -> Result<f64, NumericError> {
+        if self.is_exact {
+            return Ok(0.0);
+        }
+        let envelope = self.inverse.process();
+        let ln_all =
+            envelope.ln_tail_mass(envelope.support().coordinate(process.support().weight(z)))?;
+        Ok((ln_all.exp() - process.ln_tail_mass(z)?.exp()).max(0.0))
+    }
+}
+
 impl Nested {
-    pub fn series(remainder: SeriesRemainder) -> Result<Self, Error> {
+    pub fn series(
+        measure: &Arc<dyn LevyMeasure>,
+        remainder: SeriesRemainder,
+    ) -> Result<Self, Error> {
         Ok(Self::Series(match remainder {
             SeriesRemainder::Below(envelope) => {
-                Series::Below(Box::new(InverseTail::new(Process::new(envelope)?)?))
+                let is_exact = Arc::ptr_eq(measure, &envelope);
+                Series::Below(Box::new(Envelope {
+                    inverse: InverseTail::new(Process::new(envelope)?)?,
+                    is_exact,
+                }))
             }
             SeriesRemainder::Shrunk { rate } => Series::Shrunk { rate },
             SeriesRemainder::Thinned { tilt, ln_total } => Series::Thinned { tilt, ln_total },
@@ -54,16 +80,6 @@ impl Nested {
             RoundRemainder::Decayed { rate, discount } => Self::Decayed(Decay { rate, discount }),
             RoundRemainder::Unused(likelihood) => Self::Unused(likelihood),
         }
-    }
-
-    /// The same, set up for very many evaluations.
-    pub fn tabulated(self) -> Result<Self, NumericError> {
-        Ok(match self {
-            Self::Series(Series::Below(envelope)) => {
-                Self::Series(Series::Below(Box::new(envelope.tabulated(f64::INFINITY)?)))
-            }
-            other => other,
-        })
     }
 
     /// The decay of the removed atoms, if they are ν scaled at random.
@@ -81,8 +97,8 @@ impl Nested {
 
 /// ∫ g ν⁺ for one g, at any level.
 pub enum Removed<'a> {
-    /// Against the last arrival G, which bends at the given values.
-    Series(LnFunction<'a>, Vec<f64>),
+    /// Against the last arrival G.
+    Series(&'a Process, &'a Series, LnFunction<'a>),
     /// Against the log scale, which bends at minus the given value.
     Decayed(Decay, LnFunction<'a>, f64),
     Unused(&'a Process, &'a dyn Likelihood, Rc<dyn WeightFunction + 'a>),
@@ -96,22 +112,7 @@ impl<'a> Removed<'a> {
     ) -> Result<Self, NumericError> {
         let bend = process.support().weight(process.marks(&[])[0]).ln() - g.edge().ln();
         Ok(match nested {
-            Nested::Series(series) => {
-                let kink = match *series {
-                    Series::Thinned { ln_total, .. } if process.support().is_bounded() => {
-                        (ln_total - process.support().limit().ln()).exp()
-                    }
-                    Series::Thinned {
-                        ln_total,
-                        tilt: Tilt::Probability,
-                    } => ln_total.exp(),
-                    _ => 0.0,
-                };
-                Self::Series(
-                    series.ln_removed(process, g)?,
-                    Vec::from_iter((kink > 0.0).then_some(kink)),
-                )
-            }
+            Nested::Series(series) => Self::Series(process, series, series.ln_removed(process, g)?),
             Nested::Decayed(decay) => Self::Decayed(*decay, ln_scaled(process, g), bend),
             Nested::Unused(likelihood) => Self::Unused(process, &**likelihood, g),
         })
@@ -120,8 +121,8 @@ impl<'a> Removed<'a> {
     /// ln E ∫ g ν⁺.
     pub fn ln_mean(&self, level: u64) -> Result<f64, NumericError> {
         match self {
-            Self::Series(ln_removed, kinks) => {
-                ln_gamma_expectation(ln_removed, level as f64, kinks, OUTER)
+            Self::Series(process, series, ln_removed) => {
+                series.ln_average(process, level, ln_removed, OUTER)
             }
             Self::Decayed(decay, ln_scaled, bend) => decay.ln_average(level, *bend, ln_scaled),
             Self::Unused(process, _, g) if level == 0 => {
@@ -142,6 +143,34 @@ impl<'a> Removed<'a> {
 }
 
 impl Series {
+    /// ln E exp(`ln_f`(G)) for G ~ Gamma(K, 1), where `ln_f` is as smooth as ν⁺_G.
+    pub fn ln_average(
+        &self,
+        process: &Process,
+        level: u64,
+        mut ln_f: impl FnMut(f64) -> f64,
+        tolerance: f64,
+    ) -> Result<f64, NumericError> {
+        let k = level as f64;
+        let Self::Thinned { tilt, ln_total } = *self else {
+            return ln_gamma_expectation(ln_f, k, &[], tolerance);
+        };
+        // Before this arrival no proposal is dropped.
+        let kink = (ln_total - tilt.ln_value(process.support().limit())).exp();
+        if level < TWO_POINTS_FROM || (k - kink).abs() < 0.5 * k {
+            return ln_gamma_expectation(ln_f, k, &[kink][..usize::from(kink > 0.0)], tolerance);
+        }
+        // Thinning varies only with ln G, so Gauss's two-point rule is exact to O(1/K²).
+        let reach = (k + 1.0).sqrt();
+        let [low, high] =
+            [-1.0, 1.0].map(|side| (0.5 - 0.5 * side / reach).ln() + ln_f(k + 1.0 + side * reach));
+        if low.is_nan() || high.is_nan() {
+            Err(NumericError::NotANumber { at: k })
+        } else {
+            Ok(ln_add_exp(low, high))
+        }
+    }
+
     /// ln ∫ g ν⁺_G as a function of G.
     pub fn ln_removed<'a>(
         &'a self,
@@ -155,6 +184,7 @@ impl Series {
                 let below = process.cumulative(|weight| g.ln_value(weight), &marks, INNER)?;
                 Box::new(move |arrival| {
                     envelope
+                        .inverse
                         .weight(arrival)
                         .map_or(f64::NAN, |edge| below.ln_value(support.coordinate(edge)))
                 })
@@ -203,48 +233,4 @@ fn ln_scaled<'a>(process: &'a Process, g: Rc<dyn WeightFunction + 'a>) -> LnFunc
         g.closed_form(process, ln_scale)
             .unwrap_or_else(|| table.value(-ln_scale.abs()))
     })
-}
-
-/// A likelihood seen through mappings: π(f(θ)).
-#[derive(Debug)]
-pub struct Pulled {
-    pub likelihood: Arc<dyn Likelihood>,
-    pub mappings: Vec<Arc<dyn Mapping>>,
-}
-
-impl Pulled {
-    pub fn image(&self, weight: Weight) -> Weight {
-        self.mappings
-            .iter()
-            .fold(weight, |weight, mapping| mapping.apply(weight))
-    }
-}
-
-impl Likelihood for Pulled {
-    fn ln_rate(&self, weight: Weight) -> f64 {
-        self.likelihood.ln_rate(self.image(weight))
-    }
-
-    fn support(&self) -> Support {
-        let invert = |limit, mapping: &Arc<dyn Mapping>| mapping.invert(limit);
-        Support::up_to(
-            self.mappings
-                .iter()
-                .rev()
-                .fold(self.likelihood.support().limit(), invert),
-        )
-    }
-
-    fn sample_positive(&self, weight: Weight, rng: &mut dyn Rng) -> Option<u64> {
-        self.likelihood.sample_positive(self.image(weight), rng)
-    }
-
-    fn form(&self) -> Option<LikelihoodForm> {
-        self.mappings
-            .iter()
-            .rev()
-            .try_fold(self.likelihood.form()?, |form, mapping| {
-                mapping.pull_back(form)
-            })
-    }
 }

@@ -3,13 +3,13 @@
 use crm_core::{Bernoulli, Error, Usage, WeightFunction};
 use crm_traits::Weight;
 
-use super::Curve;
 use super::decay::Decay;
+use super::{Curve, pitman_yor};
 use crate::BoundKind;
 
 pub struct Sticks {
     decay: Decay,
-    ln_observations: f64,
+    observations: f64,
 }
 
 impl Sticks {
@@ -19,12 +19,12 @@ impl Sticks {
                 rate: concentration,
                 discount,
             },
-            ln_observations: observations.ln(),
+            observations,
         }
     }
 
     fn ln_by_mean(&self, level: u64) -> f64 {
-        ln_any_in_share(self.decay.ln_mean_share(level), self.ln_observations)
+        ln_any_in_share(self.decay.ln_mean_share(level), self.observations.ln())
     }
 }
 
@@ -35,19 +35,19 @@ pub fn ln_any_in_share(ln_share: f64, ln_observations: f64) -> f64 {
 
 impl Curve for Sticks {
     fn kind(&self) -> BoundKind {
-        if self.decay.discount == 0.0 {
-            BoundKind::Protobound
-        } else {
-            BoundKind::MeanShare
-        }
+        BoundKind::Protobound
     }
 
     fn ln_error(&self, level: u64) -> Result<f64, Error> {
-        if self.decay.discount > 0.0 {
-            return Ok(self.ln_by_mean(level));
+        if self.decay.discount > 0.0 && level > 0 {
+            // Where rounding swamps the exact value, as at huge α with a tiny d, the mean is as good.
+            let ln_exact = pitman_yor::ln_error(self.decay, level as f64, self.observations);
+            return Ok(ln_exact.min(self.ln_by_mean(level)));
         }
-        let ln_any = |ln_share| ln_any_in_share(ln_share, self.ln_observations);
-        Ok(self.decay.ln_average(level, self.ln_observations, ln_any)?)
+        let ln_any = |ln_share| ln_any_in_share(ln_share, self.observations.ln());
+        Ok(self
+            .decay
+            .ln_average(level, self.observations.ln(), ln_any)?)
     }
 
     fn ln_theorem(&self, level: u64, _: f64) -> Result<Option<f64>, Error> {

@@ -56,6 +56,10 @@ impl<M: LevyMeasure + Clone> LevyMeasure for Mapped<M> {
 
 impl<M: LevyMeasure + Clone> ClosedForms for Mapped<M> {
     fn ln_tail_mass(&self, weight: Weight) -> Option<f64> {
+        // Only below a limit of 1 does a weight keep its distance from the limit.
+        if self.support().is_bounded() && self.support() != Support::UNIT {
+            return None;
+        }
         self.source
             .closed_forms()
             .ln_tail_mass(self.mapping.invert(weight))

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crm_math::special::{UpperBeta, harmonic_sums, ln_beta, ln_gamma_ratio};
 use crm_traits::{
-    ClosedForms, Expansion, FirstRound, Law, LevyMeasure, LikelihoodForm, Mapping, ParameterError,
-    Support, Weight,
+    ClosedForms, Expansion, Law, LevyMeasure, LikelihoodForm, Mapping, ParameterError,
+    PowerLawForm, Support, Weight,
 };
 
 use super::{BetaPrimeProcess, check_concentration, check_discount, check_positive, expansion};
@@ -154,6 +154,10 @@ impl ClosedForms for BetaProcess {
         ))
     }
 
+    fn tail_power(&self) -> Option<f64> {
+        Some(self.shape())
+    }
+
     fn ln_tail_mass(&self, weight: Weight) -> Option<f64> {
         Some(self.ln_coefficient + self.tail.ln_value(weight.ln(), weight.ln_complement()))
     }
@@ -180,15 +184,11 @@ impl ClosedForms for BetaProcess {
         (self.discount == 0.0 && b >= 0.0).then_some(Law::Beta { a: 1.0, b })
     }
 
-    fn power_law(&self) -> Option<FirstRound> {
-        let weight = Law::Beta {
-            a: 1.0 - self.discount,
-            b: self.shape(),
-        };
-        Some(FirstRound {
+    fn power_law(&self) -> Option<PowerLawForm> {
+        Some(PowerLawForm {
             mass: self.mass,
             concentration: self.concentration,
-            weight,
+            mark: None,
         })
     }
 

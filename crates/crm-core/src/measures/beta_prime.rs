@@ -79,6 +79,10 @@ impl ClosedForms for BetaPrimeProcess {
         ))
     }
 
+    fn tail_power(&self) -> Option<f64> {
+        self.0.tail_power()
+    }
+
     fn ln_tail_mass(&self, weight: Weight) -> Option<f64> {
         self.0.ln_tail_mass(Probability.apply(weight))
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crm_math::special::{UpperGamma, ln_1p_exp, ln_exp_m1, ln_gamma};
 use crm_traits::{
-    ClosedForms, Expansion, FirstRound, Law, LevyMeasure, LikelihoodForm, ParameterError, Support,
-    Weight,
+    ClosedForms, Expansion, Law, LevyMeasure, LikelihoodForm, ParameterError, PowerLawForm,
+    Support, Weight,
 };
 
 use super::{LomaxProcess, StableProcess, check_discount, check_positive, expansion};
@@ -127,15 +127,15 @@ impl ClosedForms for GammaProcess {
         })
     }
 
-    fn power_law(&self) -> Option<FirstRound> {
-        let weight = Law::Gamma {
-            shape: 1.0 - self.discount,
+    fn power_law(&self) -> Option<PowerLawForm> {
+        let mark = Some(Law::Gamma {
+            shape: self.rate,
             rate: self.rate,
-        };
-        Some(FirstRound {
+        });
+        Some(PowerLawForm {
             mass: self.mass,
             concentration: self.rate,
-            weight,
+            mark,
         })
     }
 

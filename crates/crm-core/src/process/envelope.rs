@@ -24,9 +24,8 @@ impl Process {
 
     /// Whether ν ≤ `envelope`, judged on a fine grid.
     pub fn lies_below(&self, envelope: &dyn LevyMeasure) -> bool {
-        let is_below = |weight: Weight| {
-            !(self.measure().ln_density(weight) > envelope.ln_density(weight) + 1e-9)
-        };
+        let is_below =
+            |weight: Weight| !(self.ln_density(weight) > envelope.ln_density(weight) + 1e-9);
         let far_left = [-600.0, -200.0].map(|step| self.power_law_below() + step);
         let mut grid = far_left.into_iter().chain(self.0.outline.grid());
         self.support() <= envelope.support() && grid.all(|z| is_below(self.support().weight(z)))

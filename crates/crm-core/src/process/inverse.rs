@@ -19,7 +19,8 @@ const TERMS: usize = Expansion::TERMS;
 /// The table starts at this tail mass; a weight above it turns up once in 10,000 draws.
 const LEAST_TABULATED: f64 = 1e-4;
 
-/// ν⁻(u), the weight whose tail mass is u, to a relative accuracy of 1e-12.
+/// ν⁻(u), the weight whose tail mass is u, to a relative accuracy of 1e-12. Past a discount of
+/// 0.99 that loosens as 1/(1 − d).
 ///
 /// ```
 /// use crm_core::{InverseTail, Process, StableProcess};
@@ -99,7 +100,7 @@ impl InverseTail {
             let accuracy = Accuracy {
                 argument: 1e-14,
                 absolute: 0.0,
-                relative: 1e-14,
+                relative: 1e-14f64.max(5e-16 / (1.0 - self.process.discount())),
             };
             let (top, bottom) = (self.coordinate(LEAST_TABULATED)?, self.coordinate(most)?);
             self.table = Some(Arc::new(InverseTable::new(

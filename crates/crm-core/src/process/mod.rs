@@ -1,16 +1,16 @@
 //! A Lévy measure made ready for computation.
 
 mod envelope;
+mod integrals;
 mod inverse;
 mod outline;
 mod tail;
 mod usage;
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crm_math::NumericError;
-use crm_math::quadrature::{Cumulative, ln_integral};
+use crm_math::quadrature::Cumulative;
 use crm_traits::{Interval, LevyMeasure, Likelihood, Support, Tilt, Weight};
 
 use crate::{Error, Poisson, check_count};
@@ -34,10 +34,15 @@ const TOLERANCE: f64 = 1e-12;
 /// assert!((process.inverse_tail_mass(atoms_above)?.value() / 1e-6 - 1.0).abs() < 1e-12);
 /// # Ok::<(), crm_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Process(Arc<Inner>);
 
-#[derive(Debug)]
+impl std::fmt::Debug for Process {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Process").field(self.measure()).finish()
+    }
+}
+
 struct Inner {
     measure: Arc<dyn LevyMeasure>,
     support: Support,
@@ -134,7 +139,20 @@ impl Process {
                 self.ln_coefficient() - self.discount() * weight.ln(),
             );
         }
-        (weight, self.0.measure.ln_density(weight) + ln_slope)
+        match self.0.outline.power_end {
+            Some(end) if z > end.z => (weight, end.ln_density_at(z)),
+            _ => (weight, self.0.measure.ln_density(weight) + ln_slope),
+        }
+    }
+
+    /// The relative rounding error of the density at `z`. It is large near the limit of a bounded
+    /// support if the density subtracts θ from that limit.
+    pub fn noise(&self, z: f64) -> f64 {
+        self.0
+            .outline
+            .power_end
+            .filter(|end| end.is_rough)
+            .map_or(0.0, |end| 100.0 * f64::EPSILON * z.min(end.z).exp())
     }
 
     /// ln ν(θ). A user's density is not asked about weights that it may not be able to compute.
@@ -142,6 +160,12 @@ impl Process {
     pub fn ln_density(&self, weight: Weight) -> f64 {
         if weight.ln() < self.0.ln_power_law_weight {
             return self.ln_coefficient() - (1.0 + self.discount()) * weight.ln();
+        }
+        if self.0.outline.power_end.is_some_and(|end| end.is_rough)
+            && weight.ln() > self.support().limit().ln() - 1e-7
+        {
+            let z = self.support().coordinate(weight).min(700.0);
+            return self.at(z).1 - self.support().weight_and_ln_slope(z).1;
         }
         self.0.measure.ln_density(weight)
     }
@@ -189,8 +213,9 @@ impl Process {
 
     /// Whether θ^(1+d) ν(θ) never rises.
     pub(crate) fn tapers(&self) -> bool {
-        let ln_tapers = self.0.outline.grid().map(|z| self.ln_taper(z));
-        ln_tapers.is_sorted_by(|&before, &after| !(after > before + 1e-10))
+        let ln_tapers = self.0.outline.grid().map(|z| (z, self.ln_taper(z)));
+        // Past the limit of a rough density only its slope is known, and that to about its noise.
+        ln_tapers.is_sorted_by(|before, after| !(after.1 > before.1 + 1e-10 + self.noise(after.0)))
     }
 
     /// The values of z between which the taper matters.
@@ -203,93 +228,7 @@ impl Process {
 
     /// ln of ν over its leading term, at `z`.
     pub(crate) fn ln_taper(&self, z: f64) -> f64 {
-        let weight = self.support().weight(z);
-        self.0.measure.ln_density(weight) - self.ln_coefficient()
-            + (1.0 + self.discount()) * weight.ln()
-    }
-
-    /// ln ∫ g ν, where `ln_g` bends at the z of `marks`.
-    ///
-    /// # Errors
-    /// If the integral diverges or misses the relative `tolerance`.
-    pub fn ln_integral(
-        &self,
-        ln_g: impl Fn(Weight) -> f64,
-        marks: &[f64],
-        tolerance: f64,
-    ) -> Result<f64, NumericError> {
-        self.ln_integral_over(f64::NEG_INFINITY..f64::INFINITY, ln_g, marks, tolerance)
-    }
-
-    /// [`Process::ln_integral`], over a `range` of z.
-    ///
-    /// # Errors
-    /// If the integral diverges or misses the relative `tolerance`.
-    pub fn ln_integral_over(
-        &self,
-        range: Range<f64>,
-        ln_g: impl Fn(Weight) -> f64,
-        marks: &[f64],
-        tolerance: f64,
-    ) -> Result<f64, NumericError> {
-        let mut marks = self.marks(marks);
-        marks.retain(|&mark| range.contains(&mark));
-        marks.insert(0, range.start);
-        marks.push(range.end);
-        ln_integral(self.integrand(ln_g), &marks, 1.0, tolerance)
-    }
-
-    /// ∫ g ν up to each z. Far below the marks, g must be a power of θ.
-    ///
-    /// # Errors
-    /// If the integral diverges or misses the relative `tolerance`.
-    pub fn cumulative(
-        &self,
-        ln_g: impl Fn(Weight) -> f64,
-        marks: &[f64],
-        tolerance: f64,
-    ) -> Result<Cumulative, NumericError> {
-        let marks = self.marks(marks);
-        // Corrections of order θ are below the tolerance from here down.
-        let start = marks[0] + tolerance.ln() - 1.0;
-        let start = if self.0.outline.is_analytic {
-            start
-        } else {
-            start.min(self.power_law_below())
-        };
-        Cumulative::new(self.integrand(ln_g), start, &marks, tolerance)
-    }
-
-    /// ln ∫ g(sθ) ν(dθ), from ln s ≤ 0.
-    ///
-    /// # Errors
-    /// If the integral diverges or misses the relative `tolerance`.
-    pub fn ln_scaled_integral(
-        &self,
-        g: &dyn WeightFunction,
-        ln_scale: f64,
-        tolerance: f64,
-    ) -> Result<f64, NumericError> {
-        if let Some(known) = g.closed_form(self, ln_scale) {
-            return Ok(known);
-        }
-        let edge = self
-            .support()
-            .coordinate(Weight::from_ln(g.edge().ln() - ln_scale));
-        let scaled = |weight: Weight| {
-            if ln_scale == 0.0 {
-                weight
-            } else {
-                Weight::from_ln(weight.ln() + ln_scale)
-            }
-        };
-        self.ln_integral(|weight| g.ln_value(scaled(weight)), &[edge], tolerance)
-    }
-
-    fn integrand(&self, ln_g: impl Fn(Weight) -> f64) -> impl Fn(f64) -> f64 {
-        move |z| match self.at(z) {
-            (_, f64::NEG_INFINITY) => f64::NEG_INFINITY,
-            (weight, ln_density) => ln_density + ln_g(weight),
-        }
+        let (weight, ln_slope) = self.support().weight_and_ln_slope(z);
+        self.at(z).1 - ln_slope - self.ln_coefficient() + (1.0 + self.discount()) * weight.ln()
     }
 }

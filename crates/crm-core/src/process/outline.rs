@@ -10,7 +10,6 @@ const GRID_STEP: f64 = 0.125;
 /// A density this many nats below its value at the first bend no longer matters.
 const NEGLIGIBLE: f64 = 70.0;
 
-#[derive(Debug)]
 pub struct Outline {
     pub expansion: Expansion,
     /// Whether the expansion is the measure's own, and not only a leading term found by probing.
@@ -20,6 +19,42 @@ pub struct Outline {
     pub negligible_above: f64,
     /// Never empty.
     pub marks: Vec<f64>,
+    pub power_end: Option<PowerEnd>,
+}
+
+/// The power law that stands in for the density at the far end of its support.
+#[derive(Clone, Copy)]
+pub struct PowerEnd {
+    /// Where it takes over, with the log density in z there, and the slope of that.
+    pub z: f64,
+    ln_density: f64,
+    slope: f64,
+    /// Whether that is because the density loses its digits on the way there.
+    pub is_rough: bool,
+}
+
+impl PowerEnd {
+    /// Rounding, of order ε e^z, and the departure from a power law, of order e^(−z), meet here.
+    const START: f64 = 18.0;
+
+    pub fn ln_density_at(self, z: f64) -> f64 {
+        self.ln_density + self.slope * (z - self.z)
+    }
+
+    fn of_rough(ln_density: impl Fn(f64) -> f64) -> Option<Self> {
+        let bend = |z: f64, step: f64| {
+            (ln_density(z - step) - 2.0 * ln_density(z) + ln_density(z + step)).abs()
+        };
+        let last = ln_density(Self::START);
+        let slope = 0.5 * (last - ln_density(Self::START - 2.0));
+        let is_rough = !(bend(34.0, 2.3) < 1e-9 * (1.0 + slope.abs()));
+        (is_rough && bend(Self::START - 2.0, 2.0) < 1e-5 * (1.0 + slope.abs())).then_some(Self {
+            z: Self::START,
+            ln_density: last,
+            slope,
+            is_rough,
+        })
+    }
 }
 
 impl Outline {
@@ -33,12 +68,26 @@ impl Outline {
         } else {
             expansion.ln_scale
         };
+        let slow_tail = measure
+            .closed_forms()
+            .tail_power()
+            .filter(|&power| power < 1.0);
+        let power_end = slow_tail.map(|power| {
+            let z = bend + 40.0;
+            PowerEnd {
+                z,
+                ln_density: ln_density_in_z(measure, z),
+                slope: -power,
+                is_rough: false,
+            }
+        });
         Ok(Self {
             expansion,
             is_analytic: true,
             power_law_below: bend - 37.0,
             negligible_above: bend + NEGLIGIBLE,
             marks: vec![bend],
+            power_end,
         })
     }
 
@@ -50,17 +99,22 @@ impl Outline {
     fn scan(measure: &dyn LevyMeasure) -> Result<Self, Error> {
         let support = measure.support();
         let (depth, ln_coefficient, discount) = leading_term(measure)?;
-        let points: Vec<Point> = grid(depth, FARTHEST)
-            .map(|z| {
-                let (weight, ln_slope) = support.weight_and_ln_slope(z);
-                let ln_density = measure.ln_density(weight) + ln_slope;
-                Point {
-                    z,
-                    ln_density,
-                    departure: (ln_density - ln_coefficient + discount * weight.ln()).abs(),
-                }
-            })
-            .collect();
+        let in_z = |z: f64| ln_density_in_z(measure, z);
+        let power_end = support
+            .is_bounded()
+            .then(|| PowerEnd::of_rough(in_z))
+            .flatten();
+        let point = |z: f64| {
+            let ln_density = power_end
+                .filter(|end| z > end.z)
+                .map_or_else(|| in_z(z), |end| end.ln_density_at(z));
+            Point {
+                z,
+                ln_density,
+                departure: (ln_density - ln_coefficient + discount * support.weight(z).ln()).abs(),
+            }
+        };
+        let points: Vec<Point> = grid(depth, FARTHEST).map(point).collect();
         let first_past = |limit: &dyn Fn(&Point) -> f64| {
             points
                 .iter()
@@ -105,6 +159,7 @@ impl Outline {
             power_law_below,
             negligible_above: points[last].z,
             marks,
+            power_end,
         })
     }
 }
@@ -114,6 +169,11 @@ struct Point {
     ln_density: f64,
     /// How far the log density is from the leading term's.
     departure: f64,
+}
+
+fn ln_density_in_z(measure: &dyn LevyMeasure, z: f64) -> f64 {
+    let (weight, ln_slope) = measure.support().weight_and_ln_slope(z);
+    measure.ln_density(weight) + ln_slope
 }
 
 fn grid(from: f64, to: f64) -> impl Iterator<Item = f64> {

@@ -1,6 +1,5 @@
 //! The tail mass ν[θ, ∞) and its inverse at one point.
 
-use crm_math::quadrature::Cumulative;
 use crm_math::special::{exprel, ln_add_exp};
 use crm_math::{NumericError, roots};
 use crm_traits::{Interval, Weight};
@@ -52,17 +51,10 @@ impl Process {
         if z > high {
             return self.ln_integral_over(z..f64::INFINITY, |_| 0.0, &[], TOLERANCE);
         }
-        let table = self.0.tail.get_or_init(|| {
-            // The mass is infinite, so it is cut off smoothly well below where the table is read.
-            let ln_density = |w: f64| self.at(-w).1 - (w + low - 38.0).exp();
-            let marks: Vec<f64> = self
-                .marks(&[low - 38.0])
-                .iter()
-                .rev()
-                .map(|mark| -mark)
-                .collect();
-            Cumulative::new(ln_density, -high, &marks, TOLERANCE)
-        });
+        let table = self
+            .0
+            .tail
+            .get_or_init(|| self.cumulative_from_above(|_| 0.0, low..high, &[], TOLERANCE));
         let ln_tabulated = table
             .as_ref()
             .map_err(|&error| error)?

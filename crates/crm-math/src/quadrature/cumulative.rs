@@ -16,7 +16,7 @@ const MAX_STEPS: usize = 20_000;
 /// use crm_math::quadrature::Cumulative;
 ///
 /// // f(z) = exp(z − eᶻ) has F(z) = 1 − exp(−eᶻ).
-/// let running = Cumulative::new(|z| z - z.exp(), -35.0, &[0.0], 1e-12)?;
+/// let running = Cumulative::new(|z| z - z.exp(), -35.0, &[0.0], |_| 1e-12)?;
 /// assert!((running.ln_value(0.0).exp() - (1.0 - (-1f64).exp())).abs() < 1e-12);
 /// assert!((running.inverse(-500.0) + 500.0).abs() < 1e-9);
 /// # Ok::<(), crm_math::NumericError>(())
@@ -26,7 +26,8 @@ pub struct Cumulative {
     /// The pieces' ends, and ln F there.
     edges: Vec<f64>,
     ln_values: Vec<f64>,
-    pieces: Vec<Piece>,
+    /// `None` where ln F is a straight line, which may be far longer than a polynomial could be.
+    pieces: Vec<Option<Piece>>,
     /// The slope of ln F left of the first edge.
     growth: f64,
 }
@@ -76,6 +77,7 @@ impl Piece {
 impl Cumulative {
     /// Tabulates from `start`. Left of it, F is continued as an exponential, which is exact if f is
     /// one there. The rising `marks` are where f bends, on a scale of 1; past the last, f must fall.
+    /// The `tolerance` is a function of z, so that it can allow for rounding noise in f.
     ///
     /// # Errors
     /// If `ln_f` is NaN or +∞, is −∞ at `start`, or the tolerance cannot be met.
@@ -83,9 +85,9 @@ impl Cumulative {
         mut ln_f: impl FnMut(f64) -> f64,
         start: f64,
         marks: &[f64],
-        tolerance: f64,
+        tolerance: impl Fn(f64) -> f64,
     ) -> Result<Self, NumericError> {
-        let growth = growth_before(&mut ln_f, start, tolerance)?;
+        let growth = growth_before(&mut ln_f, start, tolerance(start))?;
         Self::build(&mut ln_f, start, growth, marks, tolerance)
     }
 
@@ -98,7 +100,7 @@ impl Cumulative {
         start: f64,
         growth: f64,
         marks: &[f64],
-        tolerance: f64,
+        tolerance: impl Fn(f64) -> f64,
     ) -> Result<Self, NumericError> {
         Self::build(&mut ln_f, start, growth, marks, tolerance)
     }
@@ -108,7 +110,7 @@ impl Cumulative {
         start: f64,
         growth: f64,
         marks: &[f64],
-        tolerance: f64,
+        tolerance: impl Fn(f64) -> f64,
     ) -> Result<Self, NumericError> {
         let mut ln_sum = ln_f(start) - growth.ln();
         if !ln_sum.is_finite() {
@@ -123,26 +125,34 @@ impl Cumulative {
         let (mut from, mut step) = (start, STEP_AT_MARK.min(3.0 / growth));
         for _ in 0..MAX_STEPS {
             let ahead = marks.iter().find(|&&mark| mark > from);
-            step = ahead.map_or(step, |mark| step.min(STEP_AT_MARK.max(0.5 * (mark - from))));
+            step = ahead.map_or(step, |mark| step.min(STEP_AT_MARK.max(0.8 * (mark - from))));
             let to = from + step;
+            let tolerance = tolerance(from).max(tolerance(to));
             let ln_values = panel::sample(ln_f, from, to)?;
+            let rounding = 8.0 * f64::EPSILON * (ln_sum.abs() + from.abs());
+            if let Some(rise) =
+                exponential_rise(&ln_values, to - from, ln_sum, tolerance + rounding)
+            {
+                ln_sum += rise;
+                table.push(None, to, ln_sum);
+                (from, step) = (to, 4.0 * step);
+                continue;
+            }
             let mut values = ln_values.map(|value| value - ln_sum);
             crate::vector::exp_in_place(&mut values);
             values = values.map(|value| value * 0.5 * (to - from));
-            let noise = 8.0 * f64::EPSILON * (ln_sum.abs() + from.abs()) * panel::mean(&values);
+            let noise = rounding * panel::mean(&values);
             let room = (tolerance + noise) / panel::misfit(&values);
             step *= if room.is_nan() {
                 0.3
             } else {
-                (0.9 * room.powf(1.0 / 15.0)).clamp(0.3, 2.0)
+                (0.9 * room.powf(1.0 / 15.0)).clamp(0.3, 4.0)
             };
             if !(room >= 1.0) {
                 continue;
             }
             ln_sum += (2.0 * panel::mean(&values)).ln_1p();
-            table.pieces.push(Piece::new(panel::interpolate(&values)));
-            table.edges.push(to);
-            table.ln_values.push(ln_sum);
+            table.push(Some(Piece::new(panel::interpolate(&values))), to, ln_sum);
             let (ln_inner, ln_edge) = (ln_values[0], ln_values[NODES - 1]);
             let beyond = (ln_edge - ln_sum).exp() * (to - from) / (ln_inner - ln_edge);
             let ended =
@@ -155,6 +165,12 @@ impl Cumulative {
         Err(NumericError::NoConvergence {
             method: "a running integral",
         })
+    }
+
+    fn push(&mut self, piece: Option<Piece>, end: f64, ln_value: f64) {
+        self.pieces.push(piece);
+        self.edges.push(end);
+        self.ln_values.push(ln_value);
     }
 
     /// Where the table starts, and where F has reached its total.
@@ -176,7 +192,11 @@ impl Cumulative {
             return self.ln_total();
         };
         let t = 2.0 * (z - self.edges[i]) / (self.edges[i + 1] - self.edges[i]) - 1.0;
-        self.ln_values[i] + (1.0 + piece.gain(t)).ln()
+        let straight = || 0.5 * (t + 1.0) * (self.ln_values[i + 1] - self.ln_values[i]);
+        self.ln_values[i]
+            + piece
+                .as_ref()
+                .map_or_else(straight, |piece| (1.0 + piece.gain(t)).ln())
     }
 
     /// The z at which ln F(z) is `ln_value`, or the end of the range if it never is.
@@ -193,9 +213,22 @@ impl Cumulative {
         };
         let rise = ln_value - self.ln_values[i];
         let guess = 2.0 * rise / (self.ln_values[i + 1] - self.ln_values[i]) - 1.0;
-        let t = piece.solve(rise.exp() - 1.0, guess);
+        let t = piece
+            .as_ref()
+            .map_or(guess, |piece| piece.solve(rise.exp() - 1.0, guess));
         self.edges[i] + 0.5 * (t + 1.0) * (self.edges[i + 1] - self.edges[i])
     }
+}
+
+/// How far ln F rises over a panel, if f is an exponential there and F has come to follow it.
+fn exponential_rise(ln_values: &Values, width: f64, ln_start: f64, tolerance: f64) -> Option<f64> {
+    let shares = panel::nodes(0.0, 1.0);
+    let rise = (ln_values[NODES - 1] - ln_values[0]) / (shares[NODES - 1] - shares[0]);
+    let ln_first = ln_start + (rise / width).ln();
+    let tolerance = tolerance + 8.0 * f64::EPSILON * rise;
+    let follows =
+        |(ln_value, share): (&f64, f64)| (ln_value - ln_first - rise * share).abs() < tolerance;
+    (rise > 1.0 && ln_values.iter().zip(shares).all(follows)).then_some(rise)
 }
 
 /// f over its integral up to `end`: the slope of ln f if that is constant, else by quadrature.

@@ -1,5 +1,7 @@
 //! The gamma function's ratios and differences, without cancellation.
 
+use num_complex::{Complex64, ComplexFloat};
+
 const STIRLING_FROM: f64 = 12.0;
 const STIRLING: [f64; 7] = [
     1.0 / 12.0,
@@ -20,29 +22,43 @@ pub fn ln_gamma(x: f64) -> f64 {
 ///
 /// It keeps its relative accuracy when x is huge or a is tiny, where the plain difference has none.
 pub fn ln_gamma_ratio(x: f64, a: f64) -> f64 {
-    if !(x > 0.0 && x + a > 0.0) {
-        return f64::NAN;
+    ln_ratio(x, a, ln_gamma, f64::ln_1p)
+}
+
+/// [`ln_gamma_ratio`] where x and x + a have positive real parts, up to a multiple of 2πi.
+pub fn complex_ln_gamma_ratio(x: Complex64, a: Complex64) -> Complex64 {
+    ln_ratio(x, a, xsf::loggamma, xsf::log1p)
+}
+
+fn ln_ratio<T>(mut x: T, a: T, ln_gamma: fn(T) -> T, ln_1p: fn(T) -> T) -> T
+where
+    T: ComplexFloat<Real = f64> + From<f64>,
+{
+    let real = <T as From<f64>>::from;
+    let least = |x: T| x.re().min((x + a).re());
+    if !(x.re() > 0.0 && (x + a).re() > 0.0) {
+        return real(f64::NAN);
     }
-    if a.abs() > 0.5 * x && x.min(x + a) < STIRLING_FROM {
+    if a.abs() > 0.5 * x.abs() && least(x) < STIRLING_FROM {
         return ln_gamma(x + a) - ln_gamma(x);
     }
     // Γ(x + 1) = x Γ(x) moves both arguments up; `excess` is ∏ (1 + a/x) − 1 over the steps.
-    let (mut x, mut excess) = (x, 0.0);
-    while x.min(x + a) < STIRLING_FROM {
-        excess += (1.0 + excess) * (a / x);
-        x += 1.0;
+    let (one, mut excess) = (real(1.0), real(0.0));
+    while least(x) < STIRLING_FROM {
+        excess = excess + (one + excess) * (a / x);
+        x = x + one;
     }
     // Each term of Stirling's series needs qⁿ − pⁿ, built up without a subtraction.
     let (p, q) = (x.recip(), (x + a).recip());
     let first = -a * p * q;
     let second = first * (p + q);
-    let (mut difference, mut power, mut series) = (first, p, 0.0);
+    let (mut difference, mut power, mut series) = (first, p, real(0.0));
     for coefficient in STIRLING {
-        series += coefficient * difference;
+        series = series + real(coefficient) * difference;
         difference = q * q * difference + power * second;
-        power *= p * p;
+        power = power * p * p;
     }
-    (x - 0.5) * (a / x).ln_1p() + a * ((x + a).ln() - 1.0) + series - excess.ln_1p()
+    (x - real(0.5)) * ln_1p(a / x) + a * ((x + a).ln() - one) + series - ln_1p(excess)
 }
 
 /// ln B(a, b), for a, b > 0 of any size.

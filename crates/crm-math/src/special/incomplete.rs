@@ -5,8 +5,6 @@
 
 use super::{digamma, exprel, ln_gamma_ratio};
 
-const SERIES_BELOW: f64 = 2.0;
-
 /// Γ(−d, y) = ∫ t^(−1−d) e^(−t) dt from y to ∞.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UpperGamma(Series);
@@ -30,7 +28,7 @@ impl UpperGamma {
     /// ln Γ(−d, y), from ln y.
     pub fn ln_value(&self, ln_y: f64) -> f64 {
         let (d, y) = (self.0.d, ln_y.exp());
-        if y < SERIES_BELOW {
+        if self.0.serves(y) {
             return self.0.ln_value(ln_y, y);
         }
         if y > 1e17 {
@@ -82,7 +80,7 @@ impl UpperBeta {
     pub fn ln_value(&self, ln_x: f64, ln_complement: f64) -> f64 {
         let (a, d, x) = (self.shape, self.series.d, ln_x.exp());
         let y = x / self.series.step;
-        if y < SERIES_BELOW && x < 0.35 {
+        if self.series.serves(y) && x < 0.35 {
             return d * self.ln_stretch + self.series.ln_value(ln_x + self.ln_stretch, y);
         }
         // The even part of the usual fraction, which never forms 1 − x by subtraction
@@ -109,6 +107,11 @@ struct Series {
 }
 
 impl Series {
+    /// The constant and the first term cancel as d → 1, and more so at larger y.
+    fn serves(&self, y: f64) -> bool {
+        y < if self.d > 0.9 { 0.5 } else { 2.0 }
+    }
+
     fn ln_value(&self, ln_y: f64, y: f64) -> f64 {
         let power = self.d * ln_y;
         let mut sum = -ln_y * exprel(power) + self.constant * power.exp();

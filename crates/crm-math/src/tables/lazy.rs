@@ -74,7 +74,10 @@ impl<'a> LazyTable<'a> {
     fn fit(&self, from: f64, to: f64, depth: u32) -> Cell {
         let values = panel::nodes(from, to).map(&self.function);
         let misfit = panel::misfit(&values);
-        if misfit.is_finite() && misfit <= self.tolerance + 1e-14 * panel::mean(&values).abs() {
+        if misfit.is_finite()
+            && misfit
+                <= self.tolerance + 1e-14 * panel::mean(&values).abs() + f64::EPSILON * to.abs()
+        {
             Cell::Fitted(Box::new(panel::interpolate(&values)))
         } else if misfit.is_finite() && depth < MAX_DEPTH {
             Cell::Split(Box::default())

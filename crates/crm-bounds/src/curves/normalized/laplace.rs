@@ -31,6 +31,12 @@ impl<'a> Laplace<'a> {
         let ln_exponent = tabulated(process, bend, move |y| Usage::new(poisson, y));
         let ln_slope = tabulated(process, bend, move |ln_t| Damped { poisson, ln_t });
         let unit = roots::of_rising(&ln_exponent, bend, 0.1)?;
+        // With a vanishing mass the integrals span so much of the line that floats cannot resolve them.
+        if unit - bend > 1e6 {
+            return Err(NumericError::NoConvergence {
+                method: "the integral for so small a mass",
+            });
+        }
         Ok(Self {
             process,
             poisson,

@@ -4,13 +4,15 @@
 
 mod laplace;
 mod series;
+mod sorted;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use crm_core::{Error, Process};
+use crm_core::{Error, MAX_COUNT, Process};
 use crm_traits::LikelihoodForm;
 
-use super::removed::{Removed, Series};
+use super::removed::{Removed, Series, TWO_POINTS_FROM};
 use super::sticks::ln_any_in_share;
 use super::{Curve, Nested, Pulled};
 use crate::BoundKind;
@@ -20,7 +22,14 @@ use series::SeriesShare;
 pub struct Normalized<'a> {
     ln_observations: f64,
     share: Share<'a>,
+    /// About the level at which a geometric decay underflows; the greatest, for a slow decay.
+    first_rung: u64,
+    ln_share_at_first_rung: OnceCell<Result<f64, Error>>,
+    origin: u64,
 }
+
+/// Even 2⁵³ observations do not lift a share below this into the range of floats.
+const LN_UNDERFLOW: f64 = -750.0;
 
 /// The ways to B.
 enum Share<'a> {
@@ -78,9 +87,46 @@ impl<'a> Normalized<'a> {
                 }
             }
         };
+        let is_thinned = matches!(nested, Nested::Series(Series::Thinned { .. }));
+        let is_slow =
+            process.discount() > 0.05 || is_thinned || matches!(nested, Nested::Unused(_));
+        let c = process.ln_coefficient().exp();
+        let levels_per_nat = nested.decay().map_or(1.0 + c, |decay| {
+            (c.min(1.0) / decay.rate.abs()).ln_1p().recip()
+        });
+        // With a tiny discount, rejection spends billions of terms before it keeps one.
+        let rejected = match nested {
+            Nested::Series(Series::Below(envelope)) => {
+                envelope.rejected(process, process.marks(&[])[0] - 3.0)?
+            }
+            _ => 0.0,
+        };
+        let first_rung = if is_slow {
+            f64::INFINITY
+        } else {
+            rejected + 50.0 * rejected.sqrt() + 1200.0 * levels_per_nat
+        };
+        let origin = if is_thinned {
+            TWO_POINTS_FROM
+        } else {
+            ((rejected - 3.0 * rejected.sqrt()) as u64).min(MAX_COUNT)
+        };
         Ok(Self {
+            first_rung: first_rung.ceil() as u64,
+            ln_share_at_first_rung: OnceCell::new(),
+            origin,
             ln_observations: observations.ln(),
             share,
+        })
+    }
+
+    fn ln_share(&self, level: u64) -> Result<f64, Error> {
+        Ok(match &self.share {
+            _ if level == 0 => 0.0,
+            Share::Geometric(rate) => -(level as f64) * rate.recip().ln_1p(),
+            Share::Independent { removed, .. } => removed.ln_mean(level)?,
+            Share::Shifted(laplace) => laplace.ln_shifted_share((level as f64).ln())?,
+            Share::Series(series) => series.ln_share(level)?,
         })
     }
 }
@@ -91,14 +137,29 @@ impl Curve for Normalized<'_> {
     }
 
     fn ln_error(&self, level: u64) -> Result<f64, Error> {
-        let ln_share = match &self.share {
-            _ if level == 0 => 0.0,
-            Share::Geometric(rate) => -(level as f64) * rate.recip().ln_1p(),
-            Share::Independent { removed, .. } => removed.ln_mean(level)?,
-            Share::Shifted(laplace) => laplace.ln_shifted_share((level as f64).ln())?,
-            Share::Series(series) => series.ln_share(level)?,
+        // B falls with the level, so once it is past the range of floats a lower level's will do.
+        let mut rung = self.first_rung;
+        let ln_share = loop {
+            if level / 2 < rung {
+                break self.ln_share(level)?;
+            }
+            let at_rung = || self.ln_share(rung);
+            let ln_share = if rung == self.first_rung {
+                self.ln_share_at_first_rung.get_or_init(at_rung).clone()
+            } else {
+                at_rung()
+            };
+            match ln_share? {
+                ln_share @ ..LN_UNDERFLOW => break ln_share,
+                ..-100.0 => rung = rung.saturating_mul(4),
+                _ => rung = u64::MAX,
+            }
         };
         Ok(ln_any_in_share(ln_share, self.ln_observations))
+    }
+
+    fn origin(&self) -> u64 {
+        self.origin
     }
 
     fn ln_theorem(&self, _: u64, ln_error: f64) -> Result<Option<f64>, Error> {

@@ -54,8 +54,25 @@ proptest! {
     }
 
     #[test]
+    fn ln_1p_exp(inputs in some(prop_oneof![-800.0..800.0, -3.0..3.0])) {
+        assert_matches_std!(ln_1p_exp, crm_math::special::ln_1p_exp, inputs);
+    }
+
+    #[test]
     fn ln_1p(inputs in some(prop_oneof![-0.999_999..3.0, 0.0..1e300, near_zero()])) {
         assert_matches_std!(ln_1p, f64::ln_1p, inputs);
+    }
+}
+
+#[test]
+fn running_sums_match_a_loop() {
+    for length in 0..30 {
+        let mut sums: Vec<f64> = (1..=length).map(f64::from).collect();
+        vector::accumulate(5.0, -2.0, &mut sums);
+        assert!(
+            sums.into_iter()
+                .eq((1..=length).map(|n| f64::from(5 - n * (n + 1))))
+        );
     }
 }
 

@@ -1,0 +1,6 @@
+//! The numerical tools against closed forms, high-precision values and `std`.
+
+mod quadrature;
+mod random;
+mod special;
+mod vector;
