@@ -1,5 +1,6 @@
 //! The `crm` command: flags, files, tables and plots. The statistics are in the libraries.
 
+mod demo;
 mod failure;
 mod output;
 mod plot;
@@ -17,6 +18,8 @@ use clap::Parser;
 #[derive(Debug, Parser)]
 #[command(name = "crm", version)]
 enum Command {
+    /// Show what the project does, on built-in real data
+    Demo(demo::Demo),
     #[command(flatten)]
     Priors(priors::Command),
     #[command(flatten)]
@@ -27,6 +30,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Demo(command) => command.run(),
         Command::Priors(command) => command.run(),
         Command::Series(command) => command.run(),
         Command::Tables(command) => command.run(),

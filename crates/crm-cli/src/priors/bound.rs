@@ -8,6 +8,8 @@ use super::flags::{PriorFlags, ProcessName, SeedFlag, count_parser, method_parse
 use crate::output::{self, TextTable, number};
 use crate::progress::Progress;
 
+const CHECK_DRAWS: u64 = 20_000;
+
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   crm bound --process gamma --rep bondesson -n 100 -k 10
@@ -62,6 +64,7 @@ impl Bound {
                 self.rep,
                 self.observations,
                 self.level,
+                CHECK_DRAWS,
                 &mut self.seed.rng(),
             )
         };
