@@ -51,7 +51,7 @@ fn the_interval_covers_85_to_95_percent_of_the_time() {
 }
 
 #[test]
-#[ignore = "takes a minute; it prints the table of docs/inference.md"]
+#[ignore = "takes two minutes; it prints the table of docs/inference.md"]
 fn coverage_over_a_range_of_processes() {
     let mut all = Vec::new();
     for (mass, shape, discount) in [

@@ -12,8 +12,6 @@ use super::rows::{Lanes, PARTS, Rows, TILE};
 pub const BLOCK: usize = 16;
 /// Products are summed for squares of this many columns, which just fit in sixteen registers.
 const SIDE: usize = 3;
-/// From this many rows with weight, taking a whole tile is cheaper than picking them out.
-const DENSE: u32 = TILE as u32 / 4;
 
 /// Collects the rows of up to [`BLOCK`] tiles that have weight.
 pub struct Collector {
@@ -50,7 +48,8 @@ impl Collector {
         mut weighty: u32,
         centre: &[f64],
     ) {
-        if weighty.count_ones() >= DENSE {
+        // The more columns, the more it pays to pick out the rows that have weight.
+        if weighty.count_ones() as usize >= (6 + tile.len()).min(TILE - 4) {
             let target = &mut self.ready[self.ready_tiles * self.width..];
             weigh(simd, tile, roots, centre, target);
             self.ready_tiles += 1;
