@@ -3,4 +3,9 @@
 pub mod rows;
 mod timing;
 
+/// Compiles and runs the code in the workspace's README.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 pub use timing::{Row, Scoreboard, Work};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crm_core::{Error, InverseTail, Poisson, Process, Usage, check_count};
 use crm_finite::NonNested;
-use crm_traits::{Leftover, Likelihood, Removal, Representation, Support};
+use crm_traits::{Interval, Leftover, Likelihood, Removal, Representation, Support};
 
 use crate::bound::round_up;
 use crate::curves::{Counts, Curve, Independent, Nested, Normalized, Pulled, SharedLabels, Sticks};
@@ -59,8 +59,8 @@ impl ErrorModel {
     /// For observations that give each atom a count from `likelihood`.
     ///
     /// # Errors
-    /// If the likelihood is not defined at every weight, or the representation is stick-breaking,
-    /// which has only [`ErrorModel::normalized`].
+    /// If the likelihood is not defined at every weight, the discount is above 0.999999, or the
+    /// representation is stick-breaking, which has only [`ErrorModel::normalized`].
     pub fn new(
         representation: &dyn Representation,
         likelihood: impl Likelihood,
@@ -74,6 +74,10 @@ impl ErrorModel {
             return Err(Error::NoBound("sticks with a likelihood for counts"));
         };
         let process = Process::new(measure.clone())?;
+        // Nearer to 1, the integrands decay too slowly for floats to follow.
+        Interval::at_least(0.0)
+            .at_most(0.999_999)
+            .check("discount", process.discount())?;
         let likelihood = Arc::new(Pulled {
             likelihood: Arc::new(likelihood),
             mappings,

@@ -143,9 +143,12 @@ fn chart(
             .collect();
         levels.dedup();
         let errors = model.errors(observations, &levels)?;
+        // Of the levels whose error is all but 1, only the last is worth its room.
+        let hopeless = errors.iter().take_while(|&&error| error > 0.99).count();
         levels
             .into_iter()
             .zip(errors)
+            .skip(hopeless.saturating_sub(1))
             .map(|(level, error)| Ok((approximation.expected_atoms(level)?, error)))
             .collect::<Result<Vec<_>, Error>>()
     };

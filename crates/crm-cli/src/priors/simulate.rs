@@ -1,7 +1,9 @@
 //! `crm simulate`.
 
 use anyhow::{Context, Result, bail};
-use crm_bounds::crm_core::{ChineseRestaurant, Count, GammaPoisson, IndianBuffet, Observations};
+use crm_bounds::crm_core::{
+    ChineseRestaurant, Count, GammaPoisson, IndianBuffet, Observations, Process,
+};
 use crm_bounds::crm_superpose::{self, SizeBiased};
 use crm_bounds::{Error, Method, Prior};
 use rand::distr::Distribution;
@@ -70,12 +72,7 @@ impl Simulate {
                     )
                 }
             };
-        if expected_rows > MAX_ROWS {
-            let (n, rows) = (self.observations, number(expected_rows));
-            bail!(Usage(format!(
-                "--observations is {n}, which makes about {rows} rows; the limit is {MAX_ROWS:e}"
-            )));
-        }
+        self.check_rows(expected_rows)?;
 
         let mut rows = Rows::new(&["observation", "feature", "count"], self.json)?;
         let (progress, mut done) = (Progress::new("simulating", Some(self.observations)), 0);
@@ -91,6 +88,16 @@ impl Simulate {
             }
         }
         Ok(rows.finish()?)
+    }
+
+    fn check_rows(&self, expected: f64) -> Result<()> {
+        if expected > MAX_ROWS {
+            let (n, rows) = (self.observations, number(expected));
+            bail!(Usage(format!(
+                "--observations is {n}, which makes about {rows} rows; the limit is {MAX_ROWS:e}"
+            )));
+        }
+        Ok(())
     }
 
     fn truncated(
@@ -132,6 +139,12 @@ impl Simulate {
                 ChineseRestaurant::new(prior.sticks().context("the prior has no sticks")?);
             return Ok(Data::Choices(Box::new(restaurant.seat(rng))));
         };
+        if let Some(likelihood) = prior.likelihood() {
+            // Refused now, before the features are drawn.
+            self.check_rows(
+                n as f64 * Process::new(measure.clone())?.features(likelihood.clone(), 1)?,
+            )?;
+        }
         let counts = match (
             named,
             self.prior

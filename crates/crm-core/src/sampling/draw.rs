@@ -1,7 +1,8 @@
 //! A drawn measure.
 
-use crm_math::vector::exp_in_place;
+use crm_math::vector::{exp, exp_in_place, map_in_place};
 use crm_traits::Weight;
+use fearless_simd::{Level, dispatch, f64x8};
 use num_traits::Float;
 use rand::distr::weighted::WeightedIndex;
 
@@ -170,17 +171,15 @@ impl FromIterator<Weight> for Draw {
     }
 }
 
-const BLOCK: usize = 128;
+const BLOCK: usize = 256;
 
 /// Calls `visit` with the weights, in units of exp(`ln_unit`), a block at a time.
 fn for_each_block(ln_weights: &[f64], ln_unit: f64, mut visit: impl FnMut(&[f64])) {
     let mut block = [0.0; BLOCK];
     for ln_weights in ln_weights.chunks(BLOCK) {
         let block = &mut block[..ln_weights.len()];
-        for (value, ln_weight) in block.iter_mut().zip(ln_weights) {
-            *value = ln_weight - ln_unit;
-        }
-        exp_in_place(block);
+        block.copy_from_slice(ln_weights);
+        dispatch!(Level::new(), simd => map_in_place(simd, block, #[inline(always)] |x: f64x8<_>| exp(x - ln_unit)));
         visit(block);
     }
 }

@@ -13,7 +13,7 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 /// The error allowed in a tabulated distribution function.
 const CDF_ERROR: f64 = 1e-13;
-const BLOCK: usize = 128;
+const BLOCK: usize = 256;
 
 /// The law of a weight: a standard one, or any other through a table of its quantiles.
 #[derive(Clone, Debug)]
@@ -110,32 +110,33 @@ impl WeightLaw {
     /// Adds an independent ln θ to each of `values`.
     pub fn add_ln_weights(&self, rng: &mut Lanes, values: &mut [f64]) {
         let mut block = [0.0; BLOCK];
+        let ln_rate = if let Self::Standard(Law::Gamma { rate, .. }) = self {
+            rate.ln()
+        } else {
+            0.0
+        };
         for values in values.chunks_mut(BLOCK) {
             // Whole vectors cost no more than a part of one.
             let block = &mut block[..values.len().next_multiple_of(8)];
             self.fill(rng, block);
-            for (value, ln_weight) in values.iter_mut().zip(block) {
-                *value += *ln_weight;
-            }
+            dispatch!(Level::new(), _ => for (value, ln_weight) in values.iter_mut().zip(&*block) {
+                *value += ln_weight - ln_rate;
+            });
         }
     }
 
-    /// Each pass is short, so that the processor overlaps many vectors' work.
+    /// Leaves out a gamma law's rate. Each pass is short, so that the processor overlaps many vectors' work.
     fn fill(&self, rng: &mut Lanes, out: &mut [f64]) {
         let law = match self {
             Self::Standard(law) => *law,
             Self::Tabulated { quantiles, support } => {
                 rng.uniforms(out);
-                out.iter_mut().for_each(|u| *u = quantiles.value(*u));
+                quantiles.in_place(out);
                 return coordinates_to_ln_weights(*support, out);
             }
         };
         match law {
-            Law::Gamma { shape, rate } => {
-                ln_gammas(rng, shape, out);
-                let ln_rate = rate.ln();
-                out.iter_mut().for_each(|value| *value -= ln_rate);
-            }
+            Law::Gamma { shape, .. } => ln_gammas(rng, shape, out),
             Law::Beta { b: 0.0, .. } => out.fill(0.0),
             Law::Beta { a: 1.0, b } if b > 0.5 => {
                 rng.exponentials(out);

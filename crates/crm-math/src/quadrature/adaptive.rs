@@ -6,7 +6,8 @@ use crate::NumericError;
 /// The width of a panel beside a mark, in units of the caller's scale.
 const FIRST_WIDTH: f64 = 4.0;
 const WIDENING: f64 = 3.0;
-const MAX_PANELS: usize = 3000;
+/// Enough to close in on a few jumps. More would only chase rounding noise, slowly.
+const MAX_SPLITS: usize = 200;
 const FAILED: NumericError = NumericError::NoConvergence {
     method: "an integral",
 };
@@ -51,6 +52,9 @@ struct Sum<'a> {
 
 impl Sum<'_> {
     fn run(mut self, marks: &[f64], width: f64) -> Result<f64, NumericError> {
+        if !(width > 0.0) {
+            return Err(FAILED);
+        }
         let mut finite = marks.iter().copied().filter(|mark| mark.is_finite());
         let first = finite.next().ok_or(FAILED)?;
         let mut last = first;
@@ -64,7 +68,10 @@ impl Sum<'_> {
         if marks[0] == f64::NEG_INFINITY {
             self.tail(first, -width)?;
         }
-        while self.panels.iter().map(|panel| panel.error).sum::<f64>() > self.allowed() {
+        for _ in 0..MAX_SPLITS {
+            if self.panels.iter().map(|panel| panel.error).sum::<f64>() <= self.allowed() {
+                return Ok(self.ln_unit + self.total().ln());
+            }
             let by_error =
                 |&a: &usize, &b: &usize| self.panels[a].error.total_cmp(&self.panels[b].error);
             let worst = (0..self.panels.len()).max_by(by_error).ok_or(FAILED)?;
@@ -72,7 +79,7 @@ impl Sum<'_> {
             self.add(from, 0.5 * (from + to))?;
             self.add(0.5 * (from + to), to)?;
         }
-        Ok(self.ln_unit + self.total().ln())
+        Err(FAILED)
     }
 
     fn total(&self) -> f64 {
@@ -120,9 +127,6 @@ impl Sum<'_> {
 
     /// Adds a panel, and returns the log integrand at its nodes.
     fn add(&mut self, from: f64, to: f64) -> Result<panel::Values, NumericError> {
-        if self.panels.len() >= MAX_PANELS {
-            return Err(FAILED);
-        }
         let ln_values = panel::sample(self.ln_f, from, to)?;
         let mut values = ln_values;
         let ln_unit = panel::exponentiate(&mut values);

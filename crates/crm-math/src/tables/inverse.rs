@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 
 use crate::NumericError;
 use crate::quadrature::panel::evaluate;
@@ -104,7 +104,7 @@ impl InverseTable {
         let range = (f(low), f(high));
         ends.pop();
         ends.push(f64::INFINITY);
-        let cells = 8 * pieces.len();
+        let cells = 16 * pieces.len();
         let cells_per_unit = cells as f64 / (range.1 - range.0);
         let guide = (0..=cells)
             .map(|cell| {
@@ -126,14 +126,35 @@ impl InverseTable {
     }
 
     /// z at `u`, which is first brought into the range.
-    #[inline]
     pub fn value(&self, u: f64) -> f64 {
-        let u = u.max(self.range.0).min(self.range.1);
-        let mut i = self.guide[((u - self.range.0) * self.cells_per_unit) as u32 as usize] as usize;
+        let (piece, u) = self.find(u);
+        piece.value(u)
+    }
+
+    /// Replaces each u by z, in any order.
+    pub fn in_place(&self, values: &mut [f64]) {
+        dispatch!(Level::new(), simd => for value in values.iter_mut() {
+            let (piece, u) = self.find(*value);
+            // Neighbours fall in different pieces, so the lanes share out one polynomial.
+            let t = (u - piece.middle) * piece.stretch;
+            let (square, terms) = (t * t, &piece.coefficients);
+            let low = f64x4::from_slice(simd, &terms[..4]);
+            let high = f64x4::from_slice(simd, &terms[8..]).mul_add(square * square, f64x4::from_slice(simd, &terms[4..8]));
+            let (first, second) = high.mul_add(square * square, low).split();
+            let pair = second.mul_add(square, first);
+            *value = pair[0] + pair[1] * t;
+        });
+    }
+
+    #[inline(always)]
+    fn find(&self, u: f64) -> (&Piece, f64) {
+        let u = if u > self.range.0 { u } else { self.range.0 };
+        let u = if u < self.range.1 { u } else { self.range.1 };
+        let mut i = self.guide[((u - self.range.0) * self.cells_per_unit) as i32 as usize] as usize;
         if u > self.ends[i] {
             i += self.ends[i..].partition_point(|&end| end < u);
         }
-        self.pieces[i].value(u)
+        (&self.pieces[i], u)
     }
 
     /// Replaces rising values of u, all in the range, by z. Runs within one piece use vector code.

@@ -62,6 +62,14 @@ fn an_inverse_table_is_accurate_sorted_or_not() {
     let table = InverseTable::new(f64::sinh, -3.0, 12.0, accuracy).unwrap();
     let exact: Vec<f64> = (-299..1200).map(|i| f64::from(i) / 100.0).collect();
     let mut sorted: Vec<f64> = exact.iter().map(|z| z.sinh()).collect();
+    let mut one_by_one = sorted.clone();
+    table.in_place(&mut one_by_one);
+    assert!(
+        one_by_one
+            .iter()
+            .zip(&exact)
+            .all(|(ours, z)| (ours - z).abs() < 1e-12)
+    );
     table.sorted_in_place(&mut sorted);
     for (z, from_run) in exact.into_iter().zip(sorted) {
         assert!(

@@ -12,6 +12,9 @@ use crm_traits::{Likelihood, Weight};
 use crate::curves::removed::LnFunction;
 use crate::curves::{INNER, OUTER, Pulled};
 
+/// How far in y the integrals can be followed.
+const FARTHEST: f64 = 1e6;
+
 /// ψ and tψ′, as logarithms against y = ln t.
 pub struct Laplace<'a> {
     pub process: &'a Process,
@@ -31,10 +34,11 @@ impl<'a> Laplace<'a> {
         let ln_exponent = tabulated(process, bend, move |y| Usage::new(poisson, y));
         let ln_slope = tabulated(process, bend, move |ln_t| Damped { poisson, ln_t });
         let unit = roots::of_rising(&ln_exponent, bend, 0.1)?;
-        // With a vanishing mass the integrals span so much of the line that floats cannot resolve them.
-        if unit - bend > 1e6 {
+        // If ψ barely grows, the integrals span so much of the line that floats cannot resolve them.
+        let barely_grows = ln_exponent(unit + FARTHEST) - ln_exponent(unit) < 0.5;
+        if (unit - bend).abs() > FARTHEST || barely_grows || process.discount() > 0.9999 {
             return Err(NumericError::NoConvergence {
-                method: "the integral for so small a mass",
+                method: "the integral for so extreme a normalised measure",
             });
         }
         Ok(Self {

@@ -5,9 +5,6 @@ use std::collections::VecDeque;
 use delta_mix::changes::{Error, OnlineChange, OnlineDetector};
 use serde::{Deserialize, Serialize};
 
-/// As many values as the detector looks back over.
-const REMEMBERED_ROWS: usize = 256;
-
 /// One stream of `crm changes --online`. This is also its form in a state file.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Watch {
@@ -28,7 +25,7 @@ impl Watch {
 
     pub fn step(&mut self, time: Option<&str>, value: f64) -> Result<Option<OnlineChange>, Error> {
         if let Some(time) = time.filter(|_| !value.is_nan()) {
-            let is_full = self.times.len() >= REMEMBERED_ROWS;
+            let is_full = self.times.len() >= OnlineDetector::WINDOW;
             let oldest = is_full.then(|| self.times.pop_front()).flatten();
             let (_, mut label) = oldest.unwrap_or_default();
             time.clone_into(&mut label);

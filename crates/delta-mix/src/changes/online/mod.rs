@@ -24,9 +24,9 @@ const SLACK: u64 = 8;
 /// Reports each change of a stream once, soon after it happens, with the row where it began.
 ///
 /// An [adaptive filter](Filter::adaptive) follows the stream. When it believes that a new segment
-/// has begun, when a value jumps, and otherwise every 120 values, a [`Detector`] looks back over the last 256 values to
-/// confirm the change and place it. So a spike, a steady trend or correlated noise, which all
-/// startle the filter, is not reported. Memory is bounded, and so is the time of a step.
+/// has begun, when a value jumps, and otherwise every 120 values, a [`Detector`] looks back over
+/// the last 256 values to confirm the change and place it. So a spike, a steady trend or correlated
+/// noise, which all startle the filter, is not reported. Memory is bounded, and so is the time of a step.
 ///
 /// Only those 256 values are remembered. So a shift of less than about one noise width may be
 /// missed, and a drift of that much in 256 values is now and then reported as a step.
@@ -98,6 +98,9 @@ impl Default for OnlineDetector {
 }
 
 impl OnlineDetector {
+    /// How many of the latest values it remembers, and so can place a change among.
+    pub const WINDOW: usize = window::CAPACITY;
+
     /// A detector at the start of a stream, with sensitivity 1, for [`FamilyKind::Gaussian`].
     pub fn new() -> Self {
         Self::starting(Detector::new())
