@@ -1,5 +1,7 @@
 //! The modules under test, which the `crm` binary cannot export.
 
+#[path = "../src/count.rs"]
+pub mod count;
 #[path = "../src/output/mod.rs"]
 pub mod output;
 #[path = "../src/progress.rs"]

@@ -1,5 +1,6 @@
 //! The `crm` command: flags, files, tables and plots. The statistics are in the libraries.
 
+mod count;
 mod demo;
 mod failure;
 mod output;

@@ -1,6 +1,7 @@
 //! `crm demo`: a short report from each part of the project.
 
 mod nile;
+mod penguins;
 mod truncation;
 
 use anyhow::Result;
@@ -23,6 +24,7 @@ pub struct Demo {
 struct Report {
     truncation: truncation::Report,
     nile: nile::Report,
+    penguins: penguins::Report,
 }
 
 impl Demo {
@@ -33,13 +35,18 @@ impl Demo {
         let report = Report {
             truncation: truncation::Report::new(&mut seed.rng())?,
             nile: nile::Report::new()?,
+            penguins: penguins::Report::new()?,
         };
         if self.json {
             return Ok(output::print_json(&report)?);
         }
-        let Report { truncation, nile } = report;
+        let Report {
+            truncation,
+            nile,
+            penguins,
+        } = report;
         Ok(output::print(format!(
-            "1. {truncation}\n2. {nile}\nFor your own priors and files, see `crm --help`.\n"
+            "1. {truncation}\n2. {nile}\n3. {penguins}\nFor your own priors and files, see `crm --help`.\n"
         ))?)
     }
 }

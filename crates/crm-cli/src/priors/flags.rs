@@ -13,8 +13,8 @@ use crm_bounds::{Method, Prior};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
+use crate::count;
 use crate::failure::Usage;
-use crate::table::count;
 
 pub const DEFAULT_TOLERANCE: f64 = 1e-3;
 

@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use delta_mix::{FamilyKind, Filter, FilterKind, MAX_NODES, Settings};
 
+use crate::count;
 use crate::failure::Usage;
-use crate::table::count;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The model (what is left out is learned from the data)")]

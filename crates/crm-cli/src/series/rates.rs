@@ -3,10 +3,10 @@
 use anyhow::Result;
 use delta_mix::analysis::{BestRates, Horizon, LevelModel, MAX_BEST_RATES};
 
+use crate::count;
 use crate::output::{self, TextTable, number};
 use crate::plot::{Axis, Chart, Color, Layer, Panel, PlotFlag};
 use crate::progress::Progress;
-use crate::table::count;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:

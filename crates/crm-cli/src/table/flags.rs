@@ -2,9 +2,9 @@
 
 use encoding_rs::Encoding;
 
-use super::count;
 use super::number::Mark;
 use super::record::NO_DELIMITER;
+use crate::count;
 
 const HEADING: &str = "Reading the file (needed only when a message asks)";
 

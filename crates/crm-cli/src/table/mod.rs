@@ -5,7 +5,6 @@
 
 mod class;
 mod column;
-pub mod count;
 mod flags;
 mod footer;
 mod layout;

@@ -3,8 +3,7 @@
 mod discover;
 mod mixture;
 
-#[expect(unused_imports, reason = "for the demo")]
-pub use mixture::penguins_report;
+pub use mixture::Numbers;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -12,10 +12,11 @@ use crm_infer::discovery::{Discovery, FittedProcess, Model};
 use serde::Serialize;
 
 use super::counted;
+use crate::count;
 use crate::output::{self, number};
 use crate::plot::PlotFlag;
 use crate::progress::Progress;
-use crate::table::{TableFlags, count};
+use crate::table::TableFlags;
 
 /// The probability of the forecast's interval.
 const PROBABILITY: f64 = 0.9;

@@ -1,7 +1,6 @@
 //! `crm mixture`.
 
 mod input;
-mod penguins;
 mod picture;
 mod report;
 
@@ -12,15 +11,14 @@ use crm_infer::crm_bounds::Method;
 use crm_infer::crm_core::MAX_COUNT;
 use crm_infer::mixture::{GaussianMixture, Prediction};
 
-pub use penguins::penguins_report;
-
+use crate::count;
 use crate::failure::Usage;
 use crate::output::{self, CsvWriter, OutputFile};
 use crate::plot::PlotFlag;
 use crate::priors::{PriorFlags, ProcessName, SeedFlag, method_parser};
 use crate::progress::Progress;
-use crate::table::{Contents, Request, Table, TableFlags, count};
-use input::Numbers;
+use crate::table::{Contents, Request, Table, TableFlags};
+pub use input::Numbers;
 use report::Report;
 
 #[derive(Debug, clap::Args)]

@@ -130,7 +130,7 @@ fn a_failed_or_killed_run_leaves_the_old_state() {
 fn version_1_files_still_resume() {
     let folder = Folder::with("day,count\nd61,203\nd62,196\nd63,201\nd64,198\nd65,204\n");
     let resume = |name: &str, command: &str| {
-        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/series/fixtures");
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
         fs::copy(
             fixtures.join(format!("{name}-v1.json")),
             folder.path("state.json"),

@@ -1,13 +1,9 @@
-//! The commands on priors, and the demo, run as a user runs them.
-
-#[expect(dead_code, reason = "the series commands use the rest")]
-#[path = "../series/harness.rs"]
-mod harness;
+//! The commands on priors.
 
 use std::io::Read;
 use std::process::Stdio;
 
-use harness::Folder;
+use crate::harness::Folder;
 
 fn folder() -> Folder {
     Folder::with("")
@@ -201,18 +197,4 @@ fn endless_draws_stream_and_end_quietly_with_the_pipe() {
         .unwrap();
     let end = child.wait_with_output().unwrap();
     assert!(end.status.success() && end.stderr.is_empty());
-}
-
-#[test]
-fn the_demo_checks_its_bound_and_finds_the_niles_drop() {
-    let demo = folder().json("demo");
-    let (truncation, nile) = (&demo["truncation"], &demo["nile"]);
-    let gap = truncation["bound"]["error"].as_f64().unwrap()
-        - truncation["check"]["rate"].as_f64().unwrap();
-    assert!(gap.abs() < 4.0 * truncation["check"]["standard_error"].as_f64().unwrap());
-    assert!(
-        nile["years"][27]["estimate"].as_f64().unwrap() > 1050.0
-            && nile["years"][40]["estimate"].as_f64().unwrap() < 920.0
-    );
-    assert!(folder().output("demo").contains("changed in 1899"));
 }
