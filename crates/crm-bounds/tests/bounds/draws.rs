@@ -91,7 +91,7 @@ fn an_extended_draw_keeps_its_atoms_and_has_the_law_of_a_fresh_one() {
 #[test]
 fn a_power_law_round_has_the_law_of_its_product_of_betas() {
     let (alpha, d, round, mut rng) = (-0.2, 0.4, 6, rng());
-    let sampler = PowerLaw::new(beta(5000.0, alpha, d))
+    let sampler = PowerLaw::new(beta(1e5, alpha, d))
         .unwrap()
         .sampler(round)
         .unwrap();
@@ -103,7 +103,7 @@ fn a_power_law_round_has_the_law_of_its_product_of_betas() {
         .map(|(_, &x)| x)
         .collect();
     let mut stick = |j: u64| rng.sample(Beta::new(1.0 - d, alpha + j as f64 * d).unwrap());
-    let products: Vec<f64> = (0..5000)
+    let products: Vec<f64> = (0..100_000)
         .map(|_| {
             stick(round).ln()
                 + (1..round)

@@ -36,7 +36,7 @@ fn near_zero() -> impl Strategy<Value = f64> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn exp(inputs in some(prop_oneof![9 => -708.0..708.0, 1 => -760.0..720.0, 1 => prop::num::f64::ANY])) {
