@@ -19,13 +19,16 @@ use rand_distr::{Distribution, Exp1};
 use crate::{Scoreboard, Work};
 
 const LEVEL: usize = 1000;
-const REFERENCE_BOUNDS: &str = include_str!("../../../crates/crm-bounds/tests/data/bounds.jsonl");
+const REFERENCE_BOUNDS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../crates/crm-bounds/tests/data/bounds.jsonl"
+);
 
 /// Times the rows.
 ///
 /// # Errors
-/// If a sampler cannot be set up.
-pub fn run(board: &mut Scoreboard) -> Result<(), Error> {
+/// If a sampler cannot be set up, or the reference table cannot be read.
+pub fn run(board: &mut Scoreboard) -> Result<(), Box<dyn std::error::Error>> {
     // With c = 10 no weight of the 1,000 underflows, which would slow the peers' `exp`.
     let (gamma, beta) = (
         GammaProcess::new(10.0, 1.0, 0.0)?,
@@ -83,7 +86,9 @@ pub fn run(board: &mut Scoreboard) -> Result<(), Error> {
 
     board.compare(
         "bound",
-        REFERENCE_BOUNDS.lines().map(bound),
+        std::fs::read_to_string(REFERENCE_BOUNDS)?
+            .lines()
+            .map(bound),
         [("120,000 atoms of the plain loop", series_loop(Exp1, 12e4))],
     );
     let plan = Work::new(1.0, || {
