@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*, u64x4};
 use rand::{Rng, TryRng};
 
-use crate::vector::{accumulate, ln_normal, map_in_place};
+use crate::vector::{accumulate, ln_normal, map_in_place, own_frame};
 
 const SPARE: usize = 16;
 
@@ -27,6 +27,11 @@ pub(super) struct Stream<S: Simd> {
 
 impl<S: Simd> Stream<S> {
     #[inline(always)]
+    pub fn token(&self) -> S {
+        self.state[0].token()
+    }
+
+    #[inline(always)]
     fn bits(&mut self) -> u64x4<S> {
         let [a, b, c, d] = self.state;
         let sum = a + d;
@@ -38,8 +43,14 @@ impl<S: Simd> Stream<S> {
     /// Uniform on (0, 1), never at either end.
     #[inline(always)]
     pub fn uniform(&mut self) -> f64x8<S> {
-        let bits = self.bits().combine(self.bits());
-        f64x8::from_bits((bits >> 12) | 1f64.to_bits()) - (1.0 - 0.5 * f64::EPSILON)
+        own_frame(
+            self.token(),
+            #[inline(always)]
+            || {
+                let bits = self.bits().combine(self.bits());
+                f64x8::from_bits((bits >> 12) | 1f64.to_bits()) - (1.0 - 0.5 * f64::EPSILON)
+            },
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::lanes::Stream;
-use crate::vector::{exp, ln, ln_1p, ln_normal, polynomial};
+use crate::vector::{exp, ln, ln_1p, ln_normal, own_frame, polynomial};
 
 /// Below this shape nearly every proposal of the two-piece method is accepted at once.
 const TINY_SHAPE: f64 = 0.05;
@@ -31,8 +31,14 @@ impl<S: Simd> Stream<S> {
     /// Box and Muller's transform, on half a turn.
     #[inline(always)]
     fn normal(&mut self) -> f64x8<S> {
-        let angle = (self.uniform() - 0.5) * std::f64::consts::PI;
-        (self.exponential() * 2.0).sqrt() * angle * polynomial(angle * angle, &SINE_SERIES)
+        own_frame(
+            self.token(),
+            #[inline(always)]
+            || {
+                let angle = (self.uniform() - 0.5) * std::f64::consts::PI;
+                (self.exponential() * 2.0).sqrt() * angle * polynomial(angle * angle, &SINE_SERIES)
+            },
+        )
     }
 
     /// The logarithm of a Gamma(`shape`, 1) variate, finite even where the variate underflows.

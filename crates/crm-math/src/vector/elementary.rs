@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
-use super::Floats;
+use super::{Floats, own_frame};
 
 /// ln 2 in two parts; the first has 32 bits, so its product with an exponent is exact.
 const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
@@ -69,64 +69,94 @@ fn power_of_two<S: Simd, V: Floats<S>>(rounded: V) -> V {
 /// eˣ for −708 ≤ x ≤ 709, where it is a normal float. Faster than [`exp`]; nonsense elsewhere.
 #[inline(always)]
 pub fn exp_normal<S: Simd, V: Floats<S>>(x: V) -> V {
-    let (rounded, p) = reduce(x);
-    let scale = power_of_two(rounded);
-    p.mul_add(scale, scale)
+    own_frame(
+        x.token(),
+        #[inline(always)]
+        || {
+            let (rounded, p) = reduce(x);
+            let scale = power_of_two(rounded);
+            p.mul_add(scale, scale)
+        },
+    )
 }
 
 /// eˣ, for every x.
 #[inline(always)]
 pub fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
-    if x.abs().simd_le(708.0).all_true() {
-        return exp_normal(x);
-    }
-    let splat = |value| V::splat(x.token(), value);
-    // Lanes that round to 0 are kept out of the arithmetic, since subnormal results are slow.
-    let vanishes = x.simd_lt(-745.2);
-    let (rounded, p) =
-        reduce(vanishes.select(splat(0.0), x.simd_gt(710.0).select(splat(710.0), x)));
-    // 2ᵏ may not be a float, so it is applied in halves.
-    let half = (rounded - ROUNDER).mul_add(0.5, ROUNDER);
-    let scale = power_of_two(half);
-    let value = p.mul_add(scale, scale) * power_of_two(rounded - half + ROUNDER);
-    vanishes.select(splat(0.0), value)
+    own_frame(
+        x.token(),
+        #[inline(always)]
+        || {
+            if x.abs().simd_le(708.0).all_true() {
+                return exp_normal(x);
+            }
+            let splat = |value| V::splat(x.token(), value);
+            // Lanes that round to 0 are kept out of the arithmetic, since subnormal results are slow.
+            let vanishes = x.simd_lt(-745.2);
+            let (rounded, p) =
+                reduce(vanishes.select(splat(0.0), x.simd_gt(710.0).select(splat(710.0), x)));
+            // 2ᵏ may not be a float, so it is applied in halves.
+            let half = (rounded - ROUNDER).mul_add(0.5, ROUNDER);
+            let scale = power_of_two(half);
+            let value = p.mul_add(scale, scale) * power_of_two(rounded - half + ROUNDER);
+            vanishes.select(splat(0.0), value)
+        },
+    )
 }
 
 /// eˣ − 1 for x ≤ 709, accurate near 0.
 #[inline(always)]
 pub fn exp_m1<S: Simd, V: Floats<S>>(x: V) -> V {
-    let (rounded, p) = reduce(x.simd_lt(-40.0).select(V::splat(x.token(), -40.0), x));
-    let scale = power_of_two(rounded);
-    p.mul_add(scale, scale - 1.0)
+    own_frame(
+        x.token(),
+        #[inline(always)]
+        || {
+            let (rounded, p) = reduce(x.simd_lt(-40.0).select(V::splat(x.token(), -40.0), x));
+            let scale = power_of_two(rounded);
+            p.mul_add(scale, scale - 1.0)
+        },
+    )
 }
 
 /// ln x for positive normal x. Faster than [`ln`]; nonsense elsewhere.
 #[inline(always)]
 pub fn ln_normal<S: Simd, V: Floats<S>>(x: V) -> V {
-    // The shift makes the exponent k step at √2, so that x = 2ᵏ (1 + f) with 1 + f near 1.
-    let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let k = V::from_bits((shifted >> 52) | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
-    let f = V::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
-    let s = f / (f + 2.0);
-    let square = s * s;
-    let ln_mantissa = s.mul_add(polynomial(square, &LN_SERIES).mul_sub(square, f), f);
-    k.mul_add(std::f64::consts::LN_2, ln_mantissa)
+    own_frame(
+        x.token(),
+        #[inline(always)]
+        || {
+            // The shift makes the exponent k step at √2, so that x = 2ᵏ (1 + f) with 1 + f near 1.
+            let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+            let k = V::from_bits((shifted >> 52) | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
+            let f = V::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
+            let s = f / (f + 2.0);
+            let square = s * s;
+            let ln_mantissa = s.mul_add(polynomial(square, &LN_SERIES).mul_sub(square, f), f);
+            k.mul_add(std::f64::consts::LN_2, ln_mantissa)
+        },
+    )
 }
 
 /// ln x, for every x.
 #[inline(always)]
 pub fn ln<S: Simd, V: Floats<S>>(x: V) -> V {
-    let splat = |value| V::splat(x.token(), value);
-    let (normal, finite) = (x.simd_ge(f64::MIN_POSITIVE), x.simd_le(f64::MAX));
-    if (normal & finite).all_true() {
-        return ln_normal(x);
-    }
-    let value = ln_normal(normal.select(x, x * TWO_TO_52))
-        - normal.select(splat(0.0), splat(52.0 * std::f64::consts::LN_2));
-    let not_positive = x
-        .simd_eq(0.0)
-        .select(splat(f64::NEG_INFINITY), splat(f64::NAN));
-    x.simd_gt(0.0).select(finite.select(value, x), not_positive)
+    own_frame(
+        x.token(),
+        #[inline(always)]
+        || {
+            let splat = |value| V::splat(x.token(), value);
+            let (normal, finite) = (x.simd_ge(f64::MIN_POSITIVE), x.simd_le(f64::MAX));
+            if (normal & finite).all_true() {
+                return ln_normal(x);
+            }
+            let value = ln_normal(normal.select(x, x * TWO_TO_52))
+                - normal.select(splat(0.0), splat(52.0 * std::f64::consts::LN_2));
+            let not_positive = x
+                .simd_eq(0.0)
+                .select(splat(f64::NEG_INFINITY), splat(f64::NAN));
+            x.simd_gt(0.0).select(finite.select(value, x), not_positive)
+        },
+    )
 }
 
 /// ln(1 + x) for finite x > −1, accurate near 0.

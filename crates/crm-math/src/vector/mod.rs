@@ -37,6 +37,19 @@ pub fn available_levels() -> Vec<Level> {
     vec![best]
 }
 
+/// Runs a part of a kernel, in a stack frame of its own if this is a debug build.
+///
+/// Without optimisation every inlined temporary keeps its own place on the stack, and a whole kernel
+/// can overflow a thread's 2 MB. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn own_frame<S: Simd, T>(simd: S, part: impl FnOnce() -> T) -> T {
+    if cfg!(debug_assertions) {
+        simd.vectorize(part)
+    } else {
+        part()
+    }
+}
+
 /// Replaces `values` by `f` of them, a vector at a time. A short last vector is padded with copies
 /// of its first value.
 ///
