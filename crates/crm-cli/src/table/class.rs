@@ -45,8 +45,13 @@ impl Class {
 #[inline]
 pub fn is_missing(cell: &[u8], others: &[String]) -> bool {
     let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
+    // -999 is also written -999.0 and -999,0.
+    let is_same_number = |word: &str| {
+        word.parse()
+            .is_ok_and(|number: f64| Reading::of(cell).value() == Some(number))
+    };
     ["", "NA", "N/A", "#N/A", "NaN", "-NaN", "null"]
         .into_iter()
         .any(is)
-        || others.iter().any(|word| is(word))
+        || others.iter().any(|word| is(word) || is_same_number(word))
 }

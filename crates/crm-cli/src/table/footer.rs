@@ -6,14 +6,34 @@ use super::record::Record;
 /// How far to look for more data below a row that may start a footer.
 pub const MOST_BYTES: usize = 1 << 14;
 
-const TOTALS: [&str; 9] = [
-    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "summe", "gesamt",
+const TOTALS: [&str; 10] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "mean",
+    "average",
+    "avg",
+    "summe",
+    "gesamt",
+    "gesamtergebnis",
 ];
+
+/// Words that a total's label may also have. Punctuation leaves empty ones.
+const QUALIFIERS: [&str; 5] = ["", "grand", "overall", "sub", "all"];
+
+fn is_among(word: &[u8], words: &[&str]) -> bool {
+    words
+        .iter()
+        .any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
+}
 
 /// A row that is not like the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Footer {
     Total,
+    /// A total with no label. Above more data, it is a row that lacks its label.
+    Sum,
     Remark,
 }
 
@@ -26,14 +46,13 @@ impl Footer {
             return None;
         }
         let mut words = label.split(|byte| !byte.is_ascii_alphanumeric());
-        let is_total = |word: &[u8]| {
-            TOTALS
-                .iter()
-                .any(|t| word.eq_ignore_ascii_case(t.as_bytes()))
-        };
+        let is_total = |word: &[u8]| is_among(word, &TOTALS);
         // Among names, `Total Energies` is one more.
         let says_total = match labels {
-            Class::Code | Class::Word => is_total(label.strip_suffix(b":").unwrap_or(label)),
+            Class::Code | Class::Word => {
+                words.clone().any(is_total)
+                    && words.all(|word| is_total(word) || is_among(word, &QUALIFIERS))
+            }
             _ => words.by_ref().take(2).any(is_total),
         };
         if says_total {

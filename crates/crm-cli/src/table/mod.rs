@@ -75,6 +75,8 @@ pub struct Table {
     splitter: Splitter,
     columns: Vec<Column>,
     conventions: Vec<Convention>,
+    /// Of the numbers read from each column.
+    sums: Vec<f64>,
     least_width: usize,
     record: Record,
     line: u64,
@@ -94,12 +96,18 @@ impl Table {
             let is_telling = of != Contents::Labels || class == Class::Number;
             is_telling && class != Class::Missing && layout.columns.len() > 1
         });
+        if layout.conventions.contains(&Convention::AssumedPoint) {
+            crate::output::note(format_args!(
+                "{name}: took numbers like 1.250 as fractions; if the point groups thousands, pass --decimal comma"
+            ));
+        }
         Self {
             name: name.into(),
             flags: flags.clone(),
             source,
             delimiter: layout.delimiter,
             splitter: Splitter::new(layout.delimiter),
+            sums: vec![0.0; layout.columns.len()],
             columns: layout.columns,
             conventions: layout.conventions,
             least_width: layout.least_width,
@@ -157,7 +165,10 @@ impl Table {
         }
         let is_unsplit = self.delimiter == NO_DELIMITER && cell.contains(&b' ');
         match self.conventions[column].read(cell) {
-            Ok(value) if !is_unsplit => Ok(Some(value)),
+            Ok(value) if !is_unsplit => {
+                self.sums[column] += value;
+                Ok(Some(value))
+            }
             result => self.unusual_number(column, result),
         }
     }
@@ -185,7 +196,10 @@ impl Table {
             }
             Err(error @ NumberError::NotANumber) => {
                 let hint = self.first_row_hint(self.rows_read == 1);
-                format!("{error}; if it stands for a missing value, pass it to --missing{hint}")
+                format!(
+                    "{error}; remove any unit or currency sign, or if it stands for a missing value, \
+                     pass it to --missing{hint}"
+                )
             }
             Err(error) => error.to_string(),
         };

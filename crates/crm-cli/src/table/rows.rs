@@ -98,7 +98,7 @@ impl Table {
         let Some(labels) = self.labels else {
             return Ok(true);
         };
-        let Some(footer) = Footer::of(&self.record, labels) else {
+        let Some(footer) = self.footer(&self.record, labels) else {
             return Ok(true);
         };
         if footer == Footer::Total && labels >= Class::Code && self.has_total_for_label {
@@ -119,6 +119,24 @@ impl Table {
         Ok(false)
     }
 
+    /// What `record` may be. With no label, it is a total if it holds a column's sum so far.
+    #[inline]
+    fn footer(&self, record: &Record, labels: Class) -> Option<Footer> {
+        let holds_sum = |column: usize| {
+            let (sum, mut convention) = (self.sums[column], self.conventions[column]);
+            // The cells above may have been rounded for display.
+            let is_sum = |value: f64| (value - sum).abs() < 1e-3 * sum.abs();
+            convention.read(record.cell(column)).is_ok_and(is_sum)
+        };
+        let is_sum =
+            record.cell(0).is_empty() && self.rows_read > 2 && (1..self.sums.len()).any(holds_sum);
+        if is_sum {
+            Some(Footer::Sum)
+        } else {
+            Footer::of(record, labels)
+        }
+    }
+
     /// Whether what has been read shows that the current row does not start a footer.
     fn data_follows(&mut self, labels: Class) -> bool {
         let (text, is_all) = (self.source.pending(), self.source.has_ended());
@@ -127,7 +145,7 @@ impl Table {
         while offset <= footer::MOST_BYTES {
             match self.splitter.split(&text[offset..], is_all, &mut record) {
                 Ok(false) => return false,
-                Ok(true) if record.is_blank() || Footer::of(&record, labels).is_some() => {
+                Ok(true) if record.is_blank() || self.footer(&record, labels).is_some() => {
                     offset += record.bytes;
                     line += record.lines;
                 }

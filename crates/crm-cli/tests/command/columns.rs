@@ -85,3 +85,37 @@ fn a_file_without_data_is_named() {
     }
     Folder::with("").assert_fails("track absent.csv", 1, &["cannot read absent.csv"]);
 }
+
+#[test]
+fn totals_below_the_data_are_skipped_whatever_their_label() {
+    for footer in ["Grand Total,18", "Total:,18", ",18"] {
+        let folder = Folder::with(format!("day,sales\nMon,5\nTue,6\nWed,7\n{footer}\n"));
+        assert_eq!(folder.json_lines("track in.csv").len(), 3, "{footer}");
+    }
+    for row in ["Total Energies,18", ",8", ",18\nFri,6"] {
+        let folder = Folder::with(format!("day,sales\nMon,5\nTue,6\nWed,7\n{row}\n"));
+        assert_eq!(
+            folder.json_lines("track in.csv").len(),
+            3 + row.lines().count(),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn a_missing_mark_that_is_a_number_matches_however_it_is_written() {
+    let rows = Folder::with("t;v\na;1\nb;-999\nc;-999.0\nd;-999,00\n")
+        .json_lines("track in.csv --missing -999");
+    assert!(rows.len() == 4 && rows[1..].iter().all(|row| row["value"].is_null()));
+}
+
+#[test]
+fn a_guess_is_pointed_out() {
+    Folder::with("day;v\n1;1.120\n2;1.250\n").assert_fails("track in.csv", 0, &["--decimal comma"]);
+    let sparse = Folder::with("observation,feature\n82,a\n370,a\n892,b\n");
+    sparse.assert_fails(
+        "discover in.csv --ahead 9",
+        0,
+        &["889 numbers", "not counted", "-n"],
+    );
+}

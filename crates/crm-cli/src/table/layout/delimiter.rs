@@ -26,12 +26,12 @@ pub fn choose(head: Head, request: &Request, has_decimal_comma: Option<bool>) ->
     Ok(if is_one_column { whole } else { split })
 }
 
-/// The right delimiter leaves the most text in numbers, and then the most rows of one width.
+/// The right delimiter leaves the most text in numbers and missing marks, and then the most rows of one width.
 fn score(sample: &Sample, contents: Contents) -> (usize, usize) {
     let regular = || (sample.rows.iter()).filter(|row| row.record.width() == sample.width);
     let below_titles = regular().filter(|row| !row.may_end_title());
     let cells = below_titles.flat_map(|row| row.record.cells().zip(&row.classes));
-    let numbers = cells.filter(|(_, class)| **class == Class::Number);
+    let numbers = cells.filter(|(_, class)| **class <= Class::Number);
     let number_bytes = match contents {
         Contents::Labels => 0,
         _ => numbers.map(|(cell, _)| cell.len()).sum(),

@@ -60,6 +60,10 @@ pub fn find(rows: &[Row], columns: &[Column], delimiter: u8) -> Vec<Convention> 
         // 963 beside 1.120 suggests that the point groups thousands.
         None if own.has_hundreds && own.has_ambiguous_point && may_group => Convention::Doubtful,
         None if has_commas => Convention::Doubtful,
+        // Semicolons come from places where the point groups thousands, so the guess is pointed out.
+        None if own.has_ambiguous_point && may_group && delimiter == b';' => {
+            Convention::AssumedPoint
+        }
         None => Convention::Open,
     };
     evidence.iter().map(convention).collect()

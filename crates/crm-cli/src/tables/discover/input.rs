@@ -37,8 +37,9 @@ impl Numbering {
         self.last.1
     }
 
-    /// If the texts are 0, 1, 2, … or 1, 2, 3, … with some skipped, how many are skipped.
-    fn skipped(&self) -> Option<u64> {
+    /// If the texts are whole numbers with gaps: how many are skipped from 0 or 1 up, and whether
+    /// they look like serial numbers.
+    fn skipped(&self) -> Option<(u64, bool)> {
         let numbers = self
             .numbers
             .keys()
@@ -51,8 +52,11 @@ impl Numbering {
             && span <= 20 * listed
             && first <= 10 * span / listed
             && numbers.windows(2).any(|pair| pair[0] + 1 == pair[1]);
-        span.checked_sub(listed)
-            .filter(|&skipped| is_serial && skipped > 0)
+        let has_gaps = is_serial || numbers.last()? - first >= listed;
+        let skipped = span
+            .checked_sub(listed)
+            .filter(|&skipped| has_gaps && skipped > 0)?;
+        Some((skipped, is_serial))
     }
 }
 
@@ -128,8 +132,8 @@ pub fn read(
         (Some(given), _) => Interval::at_least(listed as f64)
             .check("observations", given as f64)
             .map(|_| given)?,
-        (None, Some(skipped)) => {
-            let are_empty = tally.could_have_missed(skipped);
+        (None, Some((skipped, is_serial))) => {
+            let are_empty = is_serial && tally.could_have_missed(skipped);
             let reading = if are_empty {
                 "count as observations that showed nothing"
             } else {
