@@ -60,6 +60,14 @@ fn skipped_numbers_count_only_if_they_could_be_empty_observations() {
     let sparse = simulated("--process beta --mass 1 --concentration 50 -n 500");
     assert!((490..=500).contains(&observations(&sparse, "")));
     assert_eq!(observations(&sparse, "-n 600"), 600);
+    let with_points = sparse
+        .read("in.csv")
+        .replace(',', ".0,")
+        .replacen(".0", "", 2);
+    assert_eq!(
+        observations(&Folder::with(with_points), ""),
+        observations(&sparse, "")
+    );
 
     let rows = (0..60)
         .filter(|id| id % 3 != 2)

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use crm_infer::crm_core::{Count, MAX_COUNT};
 use crm_infer::discovery::Tally;
 use crm_traits::Interval;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::failure::Usage;
 use crate::output::note;
@@ -40,10 +41,12 @@ impl Numbering {
     /// If the texts are whole numbers with gaps: how many are skipped from 0 or 1 up, and whether
     /// they look like serial numbers.
     fn skipped(&self) -> Option<(u64, bool)> {
-        let numbers = self
-            .numbers
-            .keys()
-            .map(|text| text.parse::<u32>().ok().map(u64::from));
+        // 12 is also written 12.0 and 1.2e1.
+        let whole = |text: &str| {
+            let number: f64 = text.nfkc().collect::<String>().parse().ok()?;
+            (f64::from(number as u32) == number).then_some(number as u64)
+        };
+        let numbers = self.numbers.keys().map(|text| whole(text));
         let mut numbers: Vec<u64> = numbers.collect::<Option<_>>()?;
         numbers.sort_unstable();
         let (listed, first) = (numbers.len() as u64, *numbers.first()?);
