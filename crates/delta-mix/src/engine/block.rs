@@ -1,7 +1,8 @@
 //! The published filter over a block of values.
 //!
 //! Its rules do not depend on its weights. So the densities of four steps are computed at once, one
-//! in each lane, while the exponentials and the weights work on steps a little further back.
+//! in each lane. The rules and the weights each wait for their last step, so they share a loop,
+//! with the weights one tile behind. Exponentials and divisions would stall it, and get their own.
 
 use crm_traits::family::{ConjugateFamily, Mask, Node, Real};
 use fearless_simd::Simd;
@@ -15,9 +16,8 @@ use super::{Chunk, Layout, Method, Model, OneStream, Rules, Stream, fieldwise, w
 
 /// The most values in a block. One that this path refuses is redone by the general step.
 pub(crate) const BLOCK: usize = 512;
-/// How many rounds of four steps the weights lag behind, and how many rounds are kept for them.
-const LAG: usize = 3;
-const RING: usize = 4;
+/// The rounds of four steps that go through each loop together. They fit in the first cache.
+const TILE: usize = 16;
 
 impl<F: ConjugateFamily> Model<F> {
     /// Runs a fixed filter that learns nothing over some rounds of four values, and returns their
@@ -97,50 +97,57 @@ impl<F: ConjugateFamily> Block<'_, F> {
             }
         }
         let mut weights = Weights::new(layout, count, self.rules, self.hazard, chunks);
-        let mut ring = [[Round::default(); CHUNKS]; RING];
+        let mut tile = [[Round::default(); CHUNKS]; TILE];
+        let mut totals = [[0.0; 4]; TILE];
         let zero = layout.load(0.0);
         let (mut fastest, mut ln_fastest) = (family.density(prior, zero), zero);
 
-        for time in 0..self.values.len() + LAG {
-            // The weights' steps wait for each other, so the exponentials go between them.
-            four!(step => {
-                if let Some(estimates) = estimates.get_mut(time.wrapping_sub(LAG)) {
-                    estimates[step] = weights.step(count, &ring[(time - LAG) % RING], step);
+        let mut behind: &mut [[f64; 4]] = &mut [];
+        let tiles = self.values.chunks(TILE).zip(estimates.chunks_mut(TILE));
+        for (values, estimates) in tiles.chain([Default::default()]) {
+            for (time, rounds) in tile.iter_mut().enumerate() {
+                if let Some(moments) = behind.get_mut(time) {
+                    four!(step => (moments[step], totals[time][step]) = weights.step(count, rounds, step));
+                    weights.end_round(count)?;
                 }
-                for rule in (0..CHUNKS).map(|index| 4 * index + step) {
-                    if (1..count).contains(&rule) && time.wrapping_sub(1) < self.values.len() {
-                        weights.prepare(rule, &mut ring[(time - 1) % RING]);
-                    }
+                let Some(values) = values.get(time) else {
+                    continue;
+                };
+                if is_wild(layout.load_nodes(*values)).any() {
+                    return None;
                 }
-            });
-            weights.end_round(count)?;
-            let Some(values) = self.values.get(time) else {
-                continue;
-            };
-            if is_wild(layout.load_nodes(*values)).any() {
-                return None;
+                for index in 0..used {
+                    let round = &mut rounds[index];
+                    let by_step = four!(step => {
+                        let before = family.refresh(nodes[index], prior);
+                        nodes[index] = family.update_rule(before, layout.load(values[step]));
+                        round.estimates[step] = OneStream::store_nodes(family.estimate(nodes[index]).mean);
+                        before
+                    });
+                    let by_rule = transpose_nodes(by_step);
+                    four!(lane => if 4 * index + lane < count {
+                        let node = fieldwise!(field in by_rule => field[lane]);
+                        let density = family.density(node, layout.load_nodes(*values));
+                        if 4 * index + lane == 0 {
+                            fastest = density;
+                            ln_fastest = ln_fastest + (density.factor.ln() + density.exponent);
+                        } else {
+                            round.factors[lane] = OneStream::store_nodes(density.factor / fastest.factor);
+                            round.exponents[lane] = OneStream::store_nodes(density.exponent - fastest.exponent);
+                        }
+                    });
+                }
             }
-            for index in 0..used {
-                let round = &mut ring[time % RING][index];
-                let by_step = four!(step => {
-                    let before = family.refresh(nodes[index], prior);
-                    nodes[index] = family.update_rule(before, layout.load(values[step]));
-                    round.estimates[step] = OneStream::store_nodes(family.estimate(nodes[index]).mean);
-                    before
-                });
-                let by_rule = transpose_nodes(by_step);
-                four!(lane => if 4 * index + lane < count {
-                    let node = fieldwise!(field in by_rule => field[lane]);
-                    let density = family.density(node, layout.load_nodes(*values));
-                    if 4 * index + lane == 0 {
-                        fastest = density;
-                        ln_fastest = ln_fastest + (density.factor.ln() + density.exponent);
-                    } else {
-                        round.factors[lane] = OneStream::store_nodes(density.factor / fastest.factor);
-                        round.exponents[lane] = OneStream::store_nodes(density.exponent - fastest.exponent);
-                    }
-                });
+            for rounds in &mut tile[..values.len()] {
+                for rule in 1..count {
+                    weights.prepare(rule, rounds);
+                }
             }
+            for (moments, &totals) in behind.iter_mut().zip(&totals) {
+                *moments =
+                    OneStream::store_nodes(layout.load_nodes(*moments) / layout.load_nodes(totals));
+            }
+            behind = estimates;
         }
 
         // The last step is in the last lane.

@@ -93,9 +93,10 @@ impl<S: Simd> Weights<S> {
         chunk.exponents[lane] = OneStream::store_nodes(ratio * self.advance[rule - 1]);
     }
 
-    /// Takes one step of a prepared round, and returns the estimate.
+    /// Takes one step of a prepared round, and returns the weighted sum of the estimates and the
+    /// sum of the weights.
     #[inline(always)]
-    pub fn step(&mut self, count: usize, chunks: &[Round], step: usize) -> f64 {
+    pub fn step(&mut self, count: usize, chunks: &[Round], step: usize) -> (f64, f64) {
         let mut source = self.each[0];
         self.each[0] = self.others.mul_add(self.hazard, source * self.stay[0]);
         let mut moment = self.each[0] * chunks[0].estimates[step][0];
@@ -113,7 +114,7 @@ impl<S: Simd> Weights<S> {
         }
         let total = OneStream::store(self.each[0] + self.others);
         self.previous_total = std::mem::replace(&mut self.total, total);
-        OneStream::store(moment) / total
+        (OneStream::store(moment), total)
     }
 
     /// Ends a round. `None` if its densities were too extreme for this path.
