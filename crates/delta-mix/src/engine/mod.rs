@@ -1,5 +1,7 @@
 //! One step of a filter, written once for every filter, family and arrangement of vector lanes.
 
+#[cfg(all(test, target_arch = "x86_64"))]
+mod baseline_tests;
 mod block;
 mod block_weights;
 mod lanes;
