@@ -64,6 +64,8 @@ pub(crate) trait Layout: Copy {
     /// See [`is_tuned`].
     const IS_TUNED: bool;
 
+    /// The instructions in use.
+    fn simd(self) -> impl Simd;
     fn load(self, cell: Self::Cell) -> Self::Streams;
     fn store(value: Self::Streams) -> Self::Cell;
     fn load_nodes(self, cells: [Self::Cell; 4]) -> Self::Nodes;
@@ -93,6 +95,11 @@ impl<S: Simd> Layout for OneStream<S> {
     type Nodes = Lanes<S>;
     const PARTS: usize = 1;
     const IS_TUNED: bool = is_tuned::<S>();
+
+    #[inline(always)]
+    fn simd(self) -> impl Simd {
+        self.0
+    }
 
     #[inline(always)]
     fn load_part(self, cells: &[f64; 4], _part: usize) -> Lanes<S> {
@@ -162,6 +169,11 @@ impl<S: Simd> Layout for FourStreams<S> {
     type Nodes = Four<Lanes<S>>;
     const PARTS: usize = 4;
     const IS_TUNED: bool = is_tuned::<S>();
+
+    #[inline(always)]
+    fn simd(self) -> impl Simd {
+        self.0
+    }
 
     #[inline(always)]
     fn load_part(self, cells: &[[f64; 4]; 4], part: usize) -> Lanes<S> {

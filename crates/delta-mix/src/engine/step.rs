@@ -1,5 +1,6 @@
 //! The filter loop: predict, weigh, learn, merge.
 
+use crm_math::vector::own_frame;
 use crm_traits::family::{ConjugateFamily, Mask, Node, Real};
 
 use super::weigh::Observation;
@@ -136,7 +137,7 @@ impl<L: Layout, F: ConjugateFamily> Stages<'_, L, F> {
                     #[allow(unused_variables, reason = "not every stage needs all three")]
                     let ($pass, $stream, $chunks) =
                         (&mut passes[index], &mut streams[index], &mut chunks[index * size..][..size]);
-                    $stage;
+                    own_frame(self.layout.simd(), #[inline(always)] || $stage);
                 }
             )*};
         }
