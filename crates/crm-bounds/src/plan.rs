@@ -77,6 +77,21 @@ impl Plan {
     }
 }
 
+/// A plan from options that were worked out apart, as on several threads, by [`Prior::choose`].
+impl FromIterator<PlanOption> for Plan {
+    fn from_iter<I: IntoIterator<Item = PlanOption>>(options: I) -> Self {
+        let mut options = Vec::from_iter(options);
+        let cost = |option: &PlanOption| {
+            option
+                .outcome
+                .as_ref()
+                .map_or(f64::INFINITY, |choice| choice.expected_atoms)
+        };
+        options.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
+        Self { options }
+    }
+}
+
 impl Prior {
     /// For each representation, the least level whose error for N = `observations` is at most
     /// `tolerance`.
@@ -120,15 +135,7 @@ impl Prior {
             method,
             outcome: self.choose(method, observations, tolerance),
         };
-        let mut options: Vec<_> = methods.map(option).collect();
-        let cost = |option: &PlanOption| {
-            option
-                .outcome
-                .as_ref()
-                .map_or(f64::INFINITY, |choice| choice.expected_atoms)
-        };
-        options.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
-        Ok(Plan { options })
+        Ok(methods.map(option).collect())
     }
 
     /// The one option of a [plan](Prior::plan) that uses `method`.

@@ -56,7 +56,7 @@ impl Plan {
             return super::reach::run(&prior, self.level.unwrap_or(0), self.tolerance, self.json);
         };
         let plot = self.plot.file(&[])?;
-        let plan = prior.plan(observations, self.tolerance)?;
+        let plan = in_parallel(&prior, observations, self.tolerance)?;
         if let Some(file) = plot {
             chart(&prior, &plan, observations, self.tolerance)?.save(&file)?;
         }
@@ -79,6 +79,26 @@ impl Plan {
             options: plan.options().iter().map(report).collect(),
         })?)
     }
+}
+
+/// [`Prior::plan`] with a thread for each option, since those of a normalised measure are slow.
+fn in_parallel(
+    prior: &Prior,
+    observations: u64,
+    tolerance: f64,
+) -> Result<crm_bounds::Plan, Error> {
+    // A plan for no data costs nothing, and checks the tolerance.
+    prior.plan(0, tolerance)?;
+    let option = |method| PlanOption {
+        method,
+        outcome: prior.choose(method, observations, tolerance),
+    };
+    let options: Vec<_> = Vec::from_iter(prior.methods())
+        .into_par_iter()
+        .with_max_len(1)
+        .map(option)
+        .collect();
+    Ok(options.into_iter().collect())
 }
 
 /// Beside the other options, there is no need to name them.
