@@ -1,8 +1,6 @@
 //! Simulation of the event that a bound is about.
 
-use crm_core::{
-    Approximation, Draw, Error, MAX_COUNT, Process, Usage, WeightFunction, check_count,
-};
+use crm_core::{Approximation, Draw, Error, MAX_COUNT, Process, Usage, check_count};
 use crm_math::special::ln_add_exp;
 use crm_superpose::SizeBiased;
 use crm_traits::Weight;
@@ -99,23 +97,21 @@ impl Prior {
         let mut draw = sampler.buffer();
         average(draws, atoms, curve.ln_error(depth)?.exp(), || {
             sampler.fill(rng, &mut draw);
-            let kept = draw.terms().take_while(|&term| term <= level).count();
-            let removed = draw.ln_weights()[kept..]
-                .iter()
-                .map(|&ln_weight| Weight::from_ln(ln_weight));
+            let (kept, removed) = draw
+                .ln_weights()
+                .split_at(draw.terms().take_while(|&term| term <= level).count());
             match self.likelihood() {
-                Some(likelihood) => -(-removed
-                    .map(|weight| (likelihood.ln_rate(weight) + ln_n).exp())
-                    .sum::<f64>())
-                .exp_m1(),
-                None if kept == 0 => 1.0,
+                Some(likelihood) => {
+                    let uses = |&ln_weight: &f64| {
+                        (likelihood.ln_rate(Weight::from_ln(ln_weight)) + ln_n).exp()
+                    };
+                    -(-removed.iter().map(uses).sum::<f64>()).exp_m1()
+                }
+                None if kept.is_empty() => 1.0,
                 None => {
-                    let ln_removed = removed.collect::<Draw>().ln_total_mass();
-                    ln_any_in_share(
-                        ln_removed - ln_add_exp(ln_removed, ln_total(&draw.ln_weights()[..kept])),
-                        ln_n,
-                    )
-                    .exp()
+                    let ln_removed = ln_total(removed);
+                    let ln_share = ln_removed - ln_add_exp(ln_removed, ln_total(kept));
+                    ln_any_in_share(ln_share, ln_n).exp()
                 }
             }
         })
@@ -220,14 +216,8 @@ fn distance<R: Rng + ?Sized>(
         Usage::new(&**likelihood, (observations as f64).ln()),
         level as f64,
     );
-    let edge = process.support().coordinate(usage.edge());
-    let ln_unused = (-(form
-        .ln_used_and_distance(process, &usage, edge, level)?
-        .0
-        .exp()
-        / k)
-        .min(1.0 - f64::EPSILON))
-    .ln_1p();
+    let (ln_used, _) = form.ln_used_and_distance(process, &usage, level)?;
+    let ln_unused = (-(ln_used.exp() / k).min(1.0 - f64::EPSILON)).ln_1p();
     let ln_ratio = form.ln_ratio(process, level)?;
     average(draws, features, 0.0, || {
         let draw = rng.sample(&sampler);

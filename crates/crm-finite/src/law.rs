@@ -48,13 +48,6 @@ pub(crate) enum Kind {
 impl AtomLaw {
     /// The log density with respect to θ. It is finite at the law's own draws.
     pub fn ln_density(&self, weight: Weight) -> f64 {
-        let within = |process: &Process| {
-            if weight.ln() > process.support().limit().ln() {
-                f64::NEG_INFINITY
-            } else {
-                process.ln_density(weight)
-            }
-        };
         match &self.0 {
             Kind::Standard(law) => WeightLaw::ln_density(*law, weight),
             Kind::Tilted {
@@ -63,14 +56,14 @@ impl AtomLaw {
                 power,
                 ln_normalizer,
                 ..
-            } => within(process) + power * tilt.ln_value(weight) - ln_normalizer,
+            } => process.ln_density(weight) + power * tilt.ln_value(weight) - ln_normalizer,
             // A draw at the very edge may be below it by the inverse's own error.
             Kind::Above { threshold, .. }
                 if weight.ln() < threshold.ln() - 1e-11 * (1.0 + threshold.ln().abs()) =>
             {
                 f64::NEG_INFINITY
             }
-            Kind::Above { inverse, level, .. } => within(inverse.process()) - level.ln(),
+            Kind::Above { inverse, level, .. } => inverse.process().ln_density(weight) - level.ln(),
         }
     }
 

@@ -66,9 +66,6 @@ impl Rejection {
     }
 
     fn ln_acceptance(&self, weight: Weight) -> f64 {
-        if weight.ln() > self.process.support().limit().ln() {
-            return f64::NEG_INFINITY;
-        }
         self.process.ln_density(weight) - self.envelope.process().ln_density(weight)
     }
 }

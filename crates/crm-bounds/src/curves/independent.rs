@@ -25,7 +25,6 @@ impl Independent {
         IndependentCurve {
             form: self,
             process,
-            edge: process.support().coordinate(usage.edge()),
             usage,
         }
     }
@@ -61,9 +60,9 @@ impl Independent {
         &self,
         process: &Process,
         usage: &Usage,
-        edge: f64,
         level: u64,
     ) -> Result<(f64, f64), Error> {
+        let edge = process.support().coordinate(usage.edge());
         let ln_usage = |weight| usage.ln_value(weight);
         match self {
             Self::Thresholded(inverse) => {
@@ -114,7 +113,6 @@ struct IndependentCurve<'a> {
     form: &'a Independent,
     process: &'a Process,
     usage: Usage<'a>,
-    edge: f64,
 }
 
 impl Curve for IndependentCurve<'_> {
@@ -123,13 +121,16 @@ impl Curve for IndependentCurve<'_> {
     }
 
     fn ln_error(&self, level: u64) -> Result<f64, Error> {
-        let ln_any = ln_1m_exp_neg_exp(self.process.ln_scaled_integral(&self.usage, 0.0, INNER)?);
+        let ln_any = || {
+            let ln_features = self.process.ln_scaled_integral(&self.usage, 0.0, INNER)?;
+            Ok::<_, Error>(ln_1m_exp_neg_exp(ln_features))
+        };
         if level == 0 {
-            return Ok(ln_any);
+            return ln_any();
         }
         let (ln_used, ln_distance) = match self.form {
             Independent::NonNested(form) if form.power(level)? > GREATEST_POWER => return Ok(0.0),
-            form => form.ln_used_and_distance(self.process, &self.usage, self.edge, level)?,
+            form => form.ln_used_and_distance(self.process, &self.usage, level)?,
         };
         // Barbour and Hall: p (1 − e^(−Kp)), where p is the chance that one atom is used.
         let ln_level = (level as f64).ln();
@@ -137,7 +138,9 @@ impl Curve for IndependentCurve<'_> {
         // Both laws can give empty data, so they differ by no more than the greater chance of any
         // other. That helps where K is far below c, and there the formula alone can rise with K.
         let ln_ceiling = match self.form {
-            Independent::NonNested(_) => ln_any.max(ln_any_in_share(ln_used - ln_level, ln_level)),
+            Independent::NonNested(_) => {
+                ln_any()?.max(ln_any_in_share(ln_used - ln_level, ln_level))
+            }
             Independent::Thresholded(_) => 0.0,
         };
         Ok(ln_add_exp(ln_binomial, ln_distance).min(ln_ceiling))

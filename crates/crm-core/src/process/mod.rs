@@ -155,9 +155,13 @@ impl Process {
             .map_or(0.0, |end| 100.0 * f64::EPSILON * z.min(end.z).exp())
     }
 
-    /// ln ν(θ). A user's density is not asked about weights that it may not be able to compute.
+    /// ln ν(θ), which is −∞ past the support. A user's density is not asked about weights that it
+    /// may not be able to compute.
     #[inline]
     pub fn ln_density(&self, weight: Weight) -> f64 {
+        if weight.ln() > self.support().limit().ln() {
+            return f64::NEG_INFINITY;
+        }
         if weight.ln() < self.0.ln_power_law_weight {
             return self.ln_coefficient() - (1.0 + self.discount()) * weight.ln();
         }

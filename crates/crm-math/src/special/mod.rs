@@ -13,6 +13,6 @@ pub use incomplete::{UpperBeta, UpperGamma};
 pub use logs::{exp_excess, ln_1m_exp, ln_1m_exp_neg_exp, ln_1p_exp, ln_add_exp, ln_exp_m1};
 pub use num_complex::Complex64;
 pub use xsf::{
-    betainc, betaincc, betaincinv, digamma, erfc, exprel, gammainc, gammaincc, gammaincinv,
-    kolmogorov, log1pmx, ndtr, ndtri, stdtr, stdtri, trigamma,
+    betainc, betaincc, digamma, exprel, gammainc, gammaincc, kolmogorov, log1pmx, ndtr, ndtri,
+    stdtr, trigamma,
 };

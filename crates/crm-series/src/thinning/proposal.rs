@@ -32,9 +32,6 @@ impl ThinningWith {
 
     /// ln(ν/g): a proposal is kept at arrivals up to this.
     fn ln_ratio(&self, weight: Weight) -> f64 {
-        if weight.ln() > self.process.support().limit().ln() {
-            return f64::NEG_INFINITY;
-        }
         self.process.ln_density(weight) - WeightLaw::ln_density(self.proposal, weight)
     }
 }
