@@ -52,6 +52,9 @@ fn flag_fault(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
 
 /// The chain of causes, without those that a wrapper has already quoted.
 fn describe(error: &anyhow::Error) -> String {
+    if let Some(error) = error.downcast_ref::<Box<crm_table::Error>>() {
+        return crate::table::explain(error);
+    }
     let mut message = error.to_string();
     for cause in error.chain().skip(1).map(ToString::to_string) {
         if !message.contains(&cause) {

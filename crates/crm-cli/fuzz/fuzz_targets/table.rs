@@ -3,7 +3,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use crm_cli_fuzz::table::{Contents, Request, Table, TableFlags};
+use crm_table::{Contents, Options, Request, Table};
 
 struct InPieces(Cursor<Vec<u8>>, usize);
 
@@ -16,9 +16,14 @@ impl Read for InPieces {
 
 fn cells(bytes: &[u8], piece: usize, request: Request) -> Option<Vec<(u64, String, Option<f64>)>> {
     let bytes = InPieces(Cursor::new(bytes.to_vec()), piece);
-    let mut table = Table::from_reader("f", bytes, &TableFlags::default(), request).ok()?;
+    let mut table = Table::open("f", bytes, &Options::default(), request, drop).ok()?;
     let mut cells = Vec::new();
+    let mut clock = table.clock(0, None).ok().flatten();
     while table.advance().ok()? {
+        if let Some(Ok(Some(time))) = clock.as_mut().map(|clock| table.time(clock)) {
+            assert!(time.wall_seconds().is_finite());
+            let _ = (time.months(), time.may_come_twice());
+        }
         for column in 0..table.columns().len() {
             let number = table.number(column).ok().flatten();
             assert!(number.is_none_or(f64::is_finite));
@@ -37,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         names: if choice & 4 == 0 { &[] } else { &["v"] },
         ..Request::new(kinds[usize::from(choice % 3)])
     };
-    assert_eq!(cells(bytes, usize::MAX, request), cells(bytes, 3, request));
+    assert_eq!(cells(bytes, usize::MAX, request), cells(bytes, 4, request));
     let live = Request {
         is_live: true,
         ..request

@@ -9,7 +9,7 @@ use delta_mix::family::Gaussian;
 use serde::Serialize;
 
 use crate::output::TextTable;
-use crate::table::{Contents, Request, Table, TableFlags};
+use crate::table::{Contents, Request, Source, TableFlags};
 
 const NILE: &[u8] = include_bytes!("../../data/nile.csv");
 const SHOWN: [&str; 11] = [
@@ -41,12 +41,8 @@ struct Change {
 
 impl Report {
     pub fn new() -> Result<Self> {
-        let mut table = Table::from_reader(
-            "nile",
-            NILE,
-            &TableFlags::default(),
-            Request::new(Contents::Numbers),
-        )?;
+        let mut table = Source::built_in("nile", NILE)
+            .table(&TableFlags::default(), Request::new(Contents::Numbers))?;
         let (mut filter, mut years) = (Filter::adaptive(Gaussian::new()), Vec::new());
         while table.advance()? {
             let value = table.number(1)?.unwrap_or(f64::NAN);

@@ -7,7 +7,7 @@ use crm_infer::mixture::GaussianMixture;
 use serde::Serialize;
 
 use crate::output::{TextTable, number};
-use crate::table::{Contents, Request, Table, TableFlags};
+use crate::table::{Contents, Request, Source, TableFlags};
 use crate::tables::Numbers;
 
 const PENGUINS: &[u8] = include_bytes!("../../data/penguins.csv");
@@ -36,12 +36,8 @@ struct Cluster {
 impl Report {
     pub fn new() -> Result<Self> {
         let open = || {
-            Table::from_reader(
-                "penguins",
-                PENGUINS,
-                &TableFlags::default(),
-                Request::new(Contents::Numbers),
-            )
+            Source::built_in("penguins", PENGUINS)
+                .table(&TableFlags::default(), Request::new(Contents::Numbers))
         };
         let numbers = Numbers::read(open()?, &MEASUREMENTS.map(String::from))?;
         let fit = GaussianMixture::default().fit(&numbers.values)?;

@@ -8,7 +8,7 @@ use anyhow::{Error, Result, bail};
 use super::select::Selection;
 use crate::failure::Usage;
 use crate::output;
-use crate::table::{Contents, Request, Table, TableFlags};
+use crate::table::{Contents, Request, Source, Table, TableFlags};
 
 #[derive(Debug, clap::Args)]
 pub struct InputFlags {
@@ -66,7 +66,7 @@ impl InputFlags {
             least_columns: if wants_several { 2 } else { 1 },
             is_live,
         };
-        let table = Table::open(&self.file, &self.table, request)?;
+        let table = Source::open(&self.file)?.table(&self.table, request)?;
         let columns = Selection::new(&table, &self.column, time, by)?;
         Ok(Input { table, columns })
     }
@@ -89,19 +89,23 @@ impl Input {
     /// The current row's time.
     #[inline]
     pub fn time(&self) -> Result<Option<&str>> {
-        self.columns.time.map(|i| self.table.text(i)).transpose()
+        Ok(self.columns.time.map(|i| self.table.text(i)).transpose()?)
     }
 
     /// The name of the current row's stream, which is empty without `--by`.
     #[inline]
     pub fn stream(&self) -> Result<Cow<'_, str>> {
-        self.columns.by.map_or(Ok("".into()), |i| self.table.key(i))
+        Ok(self
+            .columns
+            .by
+            .map_or(Ok("".into()), |i| self.table.key(i))?)
     }
 
     /// The error for a first value that the family cannot produce.
     pub fn value_error(&self, allowed: &str) -> Error {
         self.table
             .cell_error(self.columns.values[0], format_args!("is not {allowed}"))
+            .into()
     }
 
     /// The name of the `nth` column of values.

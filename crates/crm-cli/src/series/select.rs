@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::failure::Usage;
-use crate::table::{Column, Course, Table, listed};
+use crate::table::{Column, Course, Table, find, listed};
 
 /// Names that mean a time even in the second of two columns. `time` may be a duration.
 const CALENDAR_NAMES: [&str; 4] = ["date", "datetime", "timestamp", "year"];
@@ -27,15 +27,15 @@ impl Selection {
     ) -> Result<Self> {
         let mut selection = Self {
             values: Vec::new(),
-            time: time.map(|name| table.find("--time", name)).transpose()?,
-            by: by.map(|name| table.find("--by", name)).transpose()?,
+            time: time.map(|name| find(table, "--time", name)).transpose()?,
+            by: by.map(|name| find(table, "--by", name)).transpose()?,
         };
         for names in values {
-            match table.find("--column", names) {
+            match find(table, "--column", names) {
                 Ok(column) => selection.values.push(column),
                 Err(_) => {
                     for name in names.split(',') {
-                        selection.values.push(table.find("--column", name)?);
+                        selection.values.push(find(table, "--column", name)?);
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::input::Input;
 
@@ -38,7 +38,7 @@ impl<T> Streams<T> {
             self.last = match self.positions.get(name.as_ref()) {
                 Some(&position) => position,
                 None if self.named.len() >= MOST_STREAMS => {
-                    return Err(input.table.row_error(format_args!(
+                    bail!(input.table.row_error(format_args!(
                         "--by makes more than the limit of {MOST_STREAMS} streams"
                     )));
                 }

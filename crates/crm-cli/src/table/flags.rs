@@ -1,9 +1,7 @@
 //! The flags that settle what a file leaves open.
 
-use encoding_rs::Encoding;
+use crm_table::{Encoding, Mark, NO_DELIMITER, Options};
 
-use super::number::Mark;
-use super::record::NO_DELIMITER;
 use crate::count;
 
 const HEADING: &str = "Reading the file (needed only when a message asks)";
@@ -13,10 +11,10 @@ const HEADING: &str = "Reading the file (needed only when a message asks)";
 pub struct TableFlags {
     /// What separates the cells: comma, semicolon, tab, space, none, or one character
     #[arg(help_heading = HEADING, long, value_parser = delimiter)]
-    pub(super) delimiter: Option<u8>,
-    /// The decimal mark; the other may group thousands
-    #[arg(help_heading = HEADING, long, value_name = "MARK")]
-    pub(super) decimal: Option<Mark>,
+    delimiter: Option<u8>,
+    /// The decimal mark, point or comma; the other may group thousands
+    #[arg(help_heading = HEADING, long, value_name = "MARK", value_parser = mark)]
+    decimal: Option<Mark>,
     /// The first row of the table holds column names
     #[arg(help_heading = HEADING, long, conflicts_with = "no_header")]
     header: bool,
@@ -26,22 +24,41 @@ pub struct TableFlags {
     /// The number of lines above the table
     #[arg(help_heading = HEADING, long, value_name = "LINES", allow_negative_numbers = true)]
     #[arg(value_parser = count::within(0..=u64::MAX))]
-    pub(super) skip: Option<u64>,
+    skip: Option<u64>,
     /// Another way in which the file writes a missing value; may be repeated
     #[arg(help_heading = HEADING, long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub(super) missing: Vec<String>,
+    missing: Vec<String>,
     /// Read a blank row as missing values instead of skipping it
     #[arg(help_heading = HEADING, long)]
-    pub(super) keep_blank_rows: bool,
+    keep_blank_rows: bool,
     /// The text encoding, such as windows-1252, if it is neither UTF-8 nor UTF-16
     #[arg(help_heading = HEADING, long, value_name = "NAME", value_parser = encoding)]
-    pub(super) encoding: Option<&'static Encoding>,
+    encoding: Option<&'static Encoding>,
+    /// The sheet of a workbook, by name or by number from 1 [default: the first with data]
+    #[arg(help_heading = HEADING, long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 impl TableFlags {
-    /// Whether there is a header, if the user said.
-    pub(super) fn has_header(&self) -> Option<bool> {
-        (self.header || self.no_header).then_some(self.header)
+    pub fn options(&self) -> Options {
+        Options {
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            has_header: (self.header || self.no_header).then_some(self.header),
+            skip: self.skip,
+            missing: self.missing.clone(),
+            keep_blank_rows: self.keep_blank_rows,
+            encoding: self.encoding,
+            sheet: self.sheet.clone(),
+        }
+    }
+}
+
+fn mark(text: &str) -> Result<Mark, &'static str> {
+    match text {
+        "point" | "dot" | "." => Ok(Mark::Point),
+        "comma" | "," => Ok(Mark::Comma),
+        _ => Err("must be point or comma"),
     }
 }
 

@@ -44,10 +44,10 @@ fn an_unclear_choice_lists_the_columns() {
 
 #[test]
 fn times_are_never_tracked_in_place_of_bad_values() {
-    for text in ["id,price\n3,$5\n7,$6\n", "17000,on\n17003,off\n17009,on\n"] {
+    for text in ["id,price\n3,$5\n7,€6\n", "17000,on\n17003,off\n17009,on\n"] {
         Folder::with(text).assert_fails("track in.csv", 1, &["column 2", "not a finite number"]);
     }
-    Folder::with("year,flow,note\n1871,$5,ok\n").assert_fails("track in.csv", 2, &["flow, note"]);
+    Folder::with("year,flow,note\n1871,?,ok\n").assert_fails("track in.csv", 2, &["flow, note"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `crm changes` on a whole file.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use delta_mix::changes::{Detector, Error, Segment, Segmentation};
 use rayon::prelude::*;
 
@@ -62,7 +62,7 @@ fn read(input: &mut Input) -> Result<Streams<Series>> {
     while input.table.advance()? {
         count += width;
         if count > MOST_VALUES {
-            return Err(input.table.row_error(format_args!(
+            bail!(input.table.row_error(format_args!(
                 "there are more than the limit of {MOST_VALUES} values; --online has no limit"
             )));
         }
@@ -97,11 +97,14 @@ fn detect(
             column,
             value,
             allowed,
-        } => input.table.error_at(
-            series.lines[index as usize],
-            input.columns.values[column],
-            format_args!("the value is {value:?}, but must be {allowed}"),
-        ),
+        } => input
+            .table
+            .error_at(
+                series.lines[index as usize],
+                input.columns.values[column],
+                format_args!("the value is {value:?}, but must be {allowed}"),
+            )
+            .into(),
         other => other.into(),
     };
     (results.into_iter().zip(streams))

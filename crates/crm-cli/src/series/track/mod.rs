@@ -130,6 +130,6 @@ fn filter_rows(
 fn locate(input: &Input, error: Error) -> anyhow::Error {
     match error {
         Error::Value { expected, .. } => input.value_error(expected),
-        other => input.table.row_error(other),
+        other => input.table.row_error(other).into(),
     }
 }

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::failure::Usage;
 use crate::output::note;
-use crate::table::{Contents, Request, Table, TableFlags, listed};
+use crate::table::{Contents, Request, Source, Table, TableFlags, find, listed};
 use crate::tables::counted;
 
 const NAMES: [&str; 3] = ["observation", "feature", "count"];
@@ -78,8 +78,7 @@ pub fn read(
             wanted.len()
         ))),
     };
-    let mut table = Table::open(
-        path,
+    let mut table = Source::open(path)?.table(
         flags,
         Request {
             names: &names,
@@ -93,7 +92,7 @@ pub fn read(
         let count = columns.get(2).map(|&at| table.number(at)).transpose()?;
         let (observation, feature) = (table.key(columns[0])?, table.key(columns[1])?);
         if observation.is_empty() {
-            return Err(table.error_at(
+            bail!(table.error_at(
                 table.line(),
                 columns[0],
                 "the observation is empty; each row needs its own",
@@ -103,7 +102,7 @@ pub fn read(
         let count = match count {
             None | Some(None | Some(0.0)) if feature.is_empty() => continue,
             _ if feature.is_empty() => {
-                return Err(table.error_at(
+                bail!(table.error_at(
                     table.line(),
                     columns[1],
                     "there is a count, but the feature is empty",
@@ -116,7 +115,7 @@ pub fn read(
                 count as u64
             }
             Some(_) => {
-                return Err(table.cell_error(
+                bail!(table.cell_error(
                     columns[2],
                     "is not a count; it must be a whole number from 0 up",
                 ));
@@ -160,7 +159,7 @@ fn pick_columns(table: &Table, wanted: &[String]) -> Result<Vec<usize>> {
     let positions: Vec<usize> = match (wanted, NAMES.map(named)) {
         ([_, ..], _) => wanted
             .iter()
-            .map(|name| table.find("--columns", name))
+            .map(|name| find(table, "--columns", name))
             .collect::<Result<_>>()?,
         (_, [Some(observation), Some(feature), Some(count)]) => vec![observation, feature, count],
         (_, [Some(observation), Some(feature), None]) => {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::failure::Usage;
 use crate::output::shortened;
-use crate::table::{Column, Table, listed};
+use crate::table::{Column, Table, find, listed};
 
 /// Headings of columns that only number the rows. A data frame's index has none.
 const ROW_NUMBERS: [&str; 8] = [
@@ -46,7 +46,7 @@ impl Numbers {
         let columns = table.columns().to_vec();
         let mut positions = Vec::new();
         for name in wanted {
-            let position = table.find("--columns", name)?;
+            let position = find(&table, "--columns", name)?;
             if positions.contains(&position) {
                 bail!(Usage(format!(
                     "--columns names \"{}\" twice",
@@ -189,7 +189,7 @@ fn read_cells(
             let Some(cells) = column else { continue };
             match table.number(at) {
                 Ok(Some(value)) if value.abs() > GREATEST_VALUE => {
-                    return Err(table.cell_error(at, format_args!("is beyond ±{GREATEST_VALUE:e}; if it stands for a missing value, pass it to --missing")));
+                    bail!(table.cell_error(at, format_args!("is beyond ±{GREATEST_VALUE:e}; if it stands for a missing value, pass it to --missing")));
                 }
                 Ok(value) => cells.push(value.unwrap_or(f64::NAN)),
                 Err(_)
@@ -199,7 +199,7 @@ fn read_cells(
                 {
                     *column = None
                 }
-                Err(error) => return Err(error),
+                Err(error) => bail!(error),
             }
         }
     }

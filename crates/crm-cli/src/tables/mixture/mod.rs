@@ -17,7 +17,7 @@ use crate::output::{self, CsvWriter, OutputFile};
 use crate::plot::PlotFlag;
 use crate::priors::{PriorFlags, ProcessName, SeedFlag, method_parser};
 use crate::progress::Progress;
-use crate::table::{Contents, Request, Table, TableFlags};
+use crate::table::{Contents, Request, Source, TableFlags};
 pub use input::Numbers;
 use report::Report;
 
@@ -86,7 +86,9 @@ impl Mixture {
         paths.extend(self.labels.as_deref());
         let plot = self.plot.file(&paths)?;
 
-        let open = |path: &Path| Table::open(path, &self.table, Request::new(Contents::Numbers));
+        let open = |path: &Path| -> Result<_> {
+            Ok(Source::open(path)?.table(&self.table, Request::new(Contents::Numbers))?)
+        };
         let numbers = Numbers::read(open(&self.file)?, &self.columns)?;
         let test = self
             .test

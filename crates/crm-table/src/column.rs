@@ -3,15 +3,19 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::class::Class;
-use crate::output::shortened;
+use crate::Table;
+use crate::number::Convention;
+use crate::unit::Unit;
 
 /// A column, as the header and the first rows show it.
 #[derive(Clone, Debug)]
 pub struct Column {
-    pub(super) position: usize,
-    pub(super) name: Option<String>,
-    pub(super) class: Class,
-    pub(super) course: Course,
+    pub(crate) position: usize,
+    pub(crate) name: Option<String>,
+    pub(crate) class: Class,
+    pub(crate) course: Course,
+    pub(crate) convention: Convention,
+    pub(crate) unit: Option<Unit>,
 }
 
 /// How the first cells of a column follow one another.
@@ -23,6 +27,9 @@ pub enum Course {
     Dated,
     /// Other numbers that go both up and down, as times do not.
     Wandering,
+    /// One number, in three rows or more.
+    Constant,
+    /// Anything else.
     Unclear,
 }
 
@@ -59,6 +66,15 @@ impl Column {
         self.class == Class::Word
     }
 
+    /// Whether its name speaks of time, as `date`, `ts`, `Unix Time` and `created_at` do.
+    pub fn has_time_name(&self) -> bool {
+        let (name, parts) = (self.folded_name(), ["time", "date", "epoch", "unix"]);
+        parts.iter().any(|part| name.contains(part))
+            || self.is_named(&["t", "ts", "ds", "day", "when", "created"])
+            || self.name().ends_with("_at")
+    }
+
+    /// How its first cells follow one another.
     pub fn course(&self) -> Course {
         self.course
     }
@@ -72,26 +88,19 @@ pub fn folded(name: &str) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
-/// The columns that `name` could mean: by exact name, else by loose name, else by number from 1.
-pub fn matching(columns: &[Column], name: &str) -> Vec<usize> {
-    let tests: [&dyn Fn(&Column) -> bool; 3] = [
-        &|column| column.name.as_deref() == Some(name),
-        &|column| column.is_named(&[name]),
-        &|column| name.parse() == Ok(column.position + 1),
-    ];
-    let found = |test: &dyn Fn(&Column) -> bool| -> Vec<_> {
-        (0..columns.len()).filter(|&i| test(&columns[i])).collect()
-    };
-    let mut attempts = tests.into_iter().map(found);
-    attempts.find(|found| !found.is_empty()).unwrap_or_default()
-}
-
-/// The first names of `columns`, for a message.
-pub fn listed<'a>(columns: impl IntoIterator<Item = &'a Column>) -> String {
-    let names = columns.into_iter().map(|c| shortened(&c.name(), 40));
-    let mut names: Vec<_> = names.take(13).collect();
-    if let Some(last) = names.get_mut(12) {
-        *last = "…".into();
+impl Table {
+    /// The columns that `name` could mean: by exact name, else by loose name, else by number from 1.
+    pub fn matching(&self, name: &str) -> Vec<usize> {
+        let tests: [&dyn Fn(&Column) -> bool; 3] = [
+            &|column| column.name.as_deref() == Some(name),
+            &|column| column.is_named(&[name]),
+            &|column| name.parse() == Ok(column.position + 1),
+        ];
+        let found = |test: &dyn Fn(&Column) -> bool| -> Vec<_> {
+            let columns = self.columns().iter().filter(|column| test(column));
+            columns.map(|column| column.position).collect()
+        };
+        let mut attempts = tests.into_iter().map(found);
+        attempts.find(|found| !found.is_empty()).unwrap_or_default()
     }
-    names.join(", ")
 }

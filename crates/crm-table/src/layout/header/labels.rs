@@ -1,9 +1,10 @@
 //! The top of a table of text.
 
 use super::{Top, first_full_row};
-use crate::table::class::Class;
-use crate::table::layout::sample::{Row, Sample, column_class};
-use crate::table::layout::{Refusal, Verdict};
+use crate::Problem;
+use crate::class::Class;
+use crate::layout::sample::{Row, Sample, column_class};
+use crate::layout::{Refusal, Verdict};
 
 /// Data repeats, and a header does not.
 pub fn top(sample: &Sample) -> Verdict<Top> {
@@ -34,8 +35,7 @@ pub fn top(sample: &Sample) -> Verdict<Top> {
         Ok(Top::at(first, false))
     } else if below.len() >= 10 && below.iter().filter(|r| is_unique(r)).count() * 10 < below.len()
     {
-        let message = "this row may be column names or data; pass --header or --no-header";
-        Err(Refusal::At(row.line, message.into()))
+        Err(Refusal::At(row.line, Problem::AmbiguousHeader))
     } else {
         Ok(Top::at(first, false).guessed())
     }

@@ -6,8 +6,10 @@ mod numbers;
 use self::numbers::Numbers;
 use super::Verdict;
 use super::sample::{Row, Sample};
-use crate::table::column::folded;
-use crate::table::{Contents, Request};
+use crate::class::Class;
+use crate::column::folded;
+use crate::unit::is_unit;
+use crate::{Contents, Request};
 
 /// Positions in the sample's rows. Those before `data`, but for the header, are skipped.
 #[derive(Clone, Copy)]
@@ -19,7 +21,7 @@ pub struct Top {
 }
 
 impl Top {
-    fn at(row: usize, is_header: bool) -> Self {
+    pub fn at(row: usize, is_header: bool) -> Self {
         Self {
             header: is_header.then_some(row),
             data: row + usize::from(is_header),
@@ -43,7 +45,8 @@ pub fn find(
     may_have_titles: bool,
 ) -> Verdict<Top> {
     let rows = &sample.rows[..];
-    let found = match named_row(sample, request.names) {
+    let named = named_row(sample, request.names);
+    let found = match named {
         Some(row) => Ok(Top::at(row, true)),
         None if request.contents == Contents::Labels => labels::top(sample),
         None => Ok(Numbers::new(sample).top()),
@@ -53,11 +56,41 @@ pub fn find(
         Ok(top) => top.header.unwrap_or(top.data).min(rows.len() - 1),
         Err(_) => first_full_row(sample),
     };
-    match has_header {
+    let mut top = match has_header {
         Some(is_header) => Ok(Top::at(first, is_header)),
         None if may_have_titles => found,
         None => found.map(|top| Top::at(0, top.header.is_some())),
+    }?;
+    if let Some(row) = top.header.filter(|_| request.contents != Contents::Labels) {
+        if top.data == row + 1 && gives_units(rows, row + 1) {
+            top.data += 1;
+        } else if named.is_none() && may_have_titles && gives_units(rows, row) {
+            top.header = Some(row - 1);
+        }
     }
+    Ok(top)
+}
+
+/// Whether row `at` gives the units for the names in the row just above it.
+fn gives_units(rows: &[Row], at: usize) -> bool {
+    let Some([names, units, data]) = at.checked_sub(1).and_then(|above| rows.get(above..at + 2))
+    else {
+        return false;
+    };
+    let columns = || 0..units.classes.len();
+    let is_named = |column| names.class(column) >= Class::Code || units.text(column).is_empty();
+    let is_word = |column| {
+        let starts_with_digit = units.text(column).starts_with(|c: char| c.is_ascii_digit());
+        units.class(column) != Class::Number && !starts_with_digit
+    };
+    let is_measure = |column| {
+        let is_given = units.class(column) != Class::Missing;
+        is_given && data.class(column) == Class::Number && is_unit(&units.text(column))
+    };
+    !names.precedes_blank
+        && !names.is_comment()
+        && columns().all(|column| is_named(column) && is_word(column))
+        && columns().any(is_measure)
 }
 
 /// The row that holds every name asked for. A small number asks for a position instead.

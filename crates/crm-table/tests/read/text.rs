@@ -1,77 +1,16 @@
 use std::io::{self, Cursor, Read};
 
-use clap::Parser;
+use crm_table::{Contents, Request};
 
-use super::*;
-
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    table: TableFlags,
-}
-
-/// Gives a byte at a time, as a slow pipe might.
-struct Trickle(Cursor<Vec<u8>>);
-
-impl Read for Trickle {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(&mut buffer[..1])
-    }
-}
-
-/// The table as `name|name / cell|cell / …`, with the last column read as numbers, or the error.
-fn show(bytes: impl Read + Send + 'static, flags: &str, request: Request) -> String {
-    let flags = Flags::parse_from(["crm"].into_iter().chain(flags.split_whitespace())).table;
-    let read = || -> Result<String> {
-        let mut table = Table::from_reader("f", bytes, &flags, request)?;
-        let names = table
-            .columns()
-            .iter()
-            .map(|c| c.name.clone().unwrap_or_default());
-        let mut rows = vec![names.collect::<Vec<_>>().join("|")];
-        let last = table.columns().len() - 1;
-        while table.advance()? {
-            let mut cells = Vec::new();
-            for column in 0..=last {
-                cells.push(if column < last || request.contents == Contents::Labels {
-                    table.text(column)?.to_owned()
-                } else {
-                    table.number(column)?.map_or("?".into(), |x| x.to_string())
-                });
-            }
-            rows.push(cells.join("|"));
-        }
-        Ok(rows.join(" / "))
-    };
-    read().unwrap_or_else(|error| format!("error: {error}"))
-}
-
-fn read(text: impl AsRef<[u8]>, flags: &str, contents: Contents) -> String {
-    show(
-        Cursor::new(text.as_ref().to_vec()),
-        flags,
-        Request::new(contents),
-    )
-}
-
-#[track_caller]
-fn assert_reads(contents: Contents, cases: &[(&str, &str, &str)]) {
-    let is_wrong = |&(text, flags, expected): &(&str, &str, &str)| {
-        let found = read(text, flags, contents);
-        let is_right = match expected.strip_prefix("error: ") {
-            Some(parts) => {
-                found.starts_with("error") && parts.split('…').all(|p| found.contains(p))
-            }
-            None => found == expected,
-        };
-        (!is_right).then(|| format!("{text:?} {flags}\n  gave {found}\n  not  {expected}"))
-    };
-    let wrong: Vec<_> = cases.iter().filter_map(is_wrong).collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
+use crate::harness::{Trickle, assert_reads, read, show};
 
 const CLEAN: &str = "year|flow / 1871|1120.5 / 1872|? / 1873|-963";
-const SAVED_FORMS: [&str; 14] = [
+const SAVED_FORMS: [&str; 19] = [
+    "year,flow\n1871,1120.5 m3/s\n1872,\n1873,-963 m3/s\nTotal,157.5 m3/s\n",
+    "year,flow\n1871,\"$1,120.5\"\n1872,NA\n1873,-$963\n",
+    "year;flow\n1871;1120,5%\n1872;\n1873;-963%\n",
+    "year,flow\nAD,m3/s\n1871,1120.5\n1872,\n1873,-963\n",
+    "year,flow\n1871,1120.5\n\u{feff}year,flow\n1872,\n1873,-963\n",
     "year,flow\n1871,1120.5\n1872,\n1873,-963\n",
     "year;flow\r\n1871;1120,5\r\n1872;NA\r\n1873;-963",
     "year\tflow\r1871\t1.120,5\r1872\tn/a\r1873\t−963\r",
@@ -115,13 +54,13 @@ fn encodings() {
         }
     }
     let latin = b"month,t\nM\xe4r,5\n";
-    assert!(read(latin, "", Contents::Series).contains("--encoding"));
+    assert!(read(latin, "", Contents::Series).contains("NotUtf8"));
     assert_eq!(
         read(latin, "--encoding latin1", Contents::Series),
         "month|t / Mär|5"
     );
-    let zip = b"PK\x03\x04\x14\0\0\0\x08\0\n1\n";
-    assert!(read(zip, "", Contents::Series).contains("not a text file"));
+    let binary = b"\xfd7zXZ\0\0\x04\x01\n1\n";
+    assert!(read(binary, "", Contents::Series).contains("not a text file"));
 }
 
 #[test]
@@ -152,11 +91,7 @@ fn one_column() {
                 "",
                 "| / 1871|1120 / 1872|1160",
             ),
-            (
-                "1,5\n4,7\n9,3\n",
-                "",
-                "error: line 1…--delimiter comma…--decimal comma",
-            ),
+            ("1,5\n4,7\n9,3\n", "", "error: line 1…AmbiguousComma"),
             ("1,5\n4,7\n9,3\n", "--decimal comma", " / 1.5 / 4.7 / 9.3"),
             ("1,5\n4,7\n9,3\n", "--delimiter ,", "| / 1|5 / 4|7 / 9|3"),
             (
@@ -169,9 +104,9 @@ fn one_column() {
             (
                 "Nile\n1,9\n2,9\n3,9\n4,9\n5,9\n6,9\n7,9\n8,9\n",
                 "",
-                "error: line 2…--delimiter comma",
+                "error: line 2…AmbiguousComma",
             ),
-            ("1 234\n2 345\n", "", "error: --delimiter space"),
+            ("1 234\n2 345\n", "", "error: AmbiguousSpace"),
             (
                 " 1  234\n 2  345 \n",
                 "--delimiter space",
@@ -189,9 +124,9 @@ fn marks() {
             (
                 "t;v\n1;1,234\n2;2,345\n",
                 "",
-                "error: line 2, column 2 (v)…1,234…--decimal",
+                "error: line 2, column 2 (v)…1,234…AmbiguousMark",
             ),
-            ("v\n1,234\n2,345\n", "", "error: line 2…1,234…--decimal"),
+            ("v\n1,234\n2,345\n", "", "error: line 2…1,234…AmbiguousMark"),
             ("t,v\n1,\"1,234\"\n", "--decimal point", "t|v / 1|1234"),
             ("v\n1,234\n2,345\n", "--decimal point", "v / 1234 / 2345"),
             ("t;v\n1;1,234\n", "--decimal comma", "t|v / 1|1.234"),
@@ -202,9 +137,9 @@ fn marks() {
                 "t|v / 1|1234 / 2|1234567",
             ),
             ("t;v\n1;1.234\n2;2.345\n", "", "t|v / 1|1.234 / 2|2.345"),
-            ("t;v\n1;1.120\n2;963\n", "", "error: 1.120…--decimal"),
+            ("t;v\n1;1.120\n2;963\n", "", "error: 1.120…AmbiguousMark"),
             ("t,v\n1,1.125\n2,100\n", "", "t|v / 1|1.125 / 2|100"),
-            ("t;v\n0,5;1.120\n", "", "error: 1.120…--decimal"),
+            ("t;v\n0,5;1.120\n", "", "error: 1.120…AmbiguousMark"),
             ("t;v\n1;1.5\n2;2,5\n3;3.5\n", "", "error: line 3…2,5"),
             ("t;v\n1;1'234.5\n2;12 345\n", "", "t|v / 1|1234.5 / 2|12345"),
             (
@@ -217,7 +152,7 @@ fn marks() {
     let late = format!("t;v\n{}1;2,5\n", "1;1.234\n".repeat(2000));
     assert_reads(
         Contents::Series,
-        &[(&late, "", "error: line 2002…--decimal")],
+        &[(&late, "", "error: line 2002…OtherMark")],
     );
 }
 
@@ -263,6 +198,38 @@ fn a_bad_cell_is_never_taken_for_a_heading() {
 }
 
 #[test]
+fn a_column_has_one_unit() {
+    assert_reads(
+        Contents::Series,
+        &[
+            ("6.5 ms\n7 ms\n", "", " / 6.5 / 7"),
+            ("v\n6,5 €\n7,25 €\n", "", "v / 6.5 / 7.25"),
+            ("v\n1e-3s\n2E3s\n", "", "v / 0.001 / 2000"),
+            ("v\nms\n1\n2\n", "", "v / 1 / 2"),
+            ("t,v\nday,ms\nMon,1\n", "", "t|v / Mon|1"),
+            (
+                "t,v\n1,900 ms\n2,800 ms\n3,1.2 s\n",
+                "",
+                "error: not a finite number",
+            ),
+            ("t,v\n1,5%\n2,6%\n3,0.07\n", "", "error: line 4…0.07…in %"),
+            ("t,v\n1,5\n2,6\n3,7%\n", "", "error: line 4…7%"),
+        ],
+    );
+}
+
+#[test]
+fn a_quoted_cell_may_start_with_a_line_break() {
+    assert_reads(
+        Contents::Series,
+        &[
+            ("t,v\n\"\na, b\",1\nc,2\n", "", "t|v / a, b|1 / c|2"),
+            ("t,s,v\n1,a,5\n2,6,\"\n3,7,\"\n", "", "error: line 3…quote"),
+        ],
+    );
+}
+
+#[test]
 fn headers_that_look_like_numbers() {
     assert_reads(
         Contents::Numbers,
@@ -295,7 +262,7 @@ fn broken_rows() {
             ("", "", "error: no data rows"),
             ("t,v\n\n", "", "error: no data rows"),
             ("t,v\n1,2\n2,3,5\n3,4\n", "", "error: line 3…3 cells"),
-            ("t,v\n1,2,5\n2,3,5\n", "", "error: line 2…3 cells…quotes"),
+            ("t,v\n1,2,5\n2,3,5\n", "", "error: line 2…3 cells"),
             ("t,v\n1,2\n2\n3,4\n", "", "error: line 3…1 cell"),
             ("t,v\n1,2\n2,3\n3", "", "error: line 4…1 cell"),
             ("t,v\n1,2\noops\n3,4\n", "", "error: line 3"),
@@ -357,7 +324,11 @@ fn labels() {
                 "chapter|lemma / 1|the / 2|total",
             ),
             ("wood,bird,n\na,x,2\n", "", "wood|bird|n / a|x|2"),
-            (&format!("wood,bird\n{body}"), "", "error: line 1…--header"),
+            (
+                &format!("wood,bird\n{body}"),
+                "",
+                "error: line 1…AmbiguousHeader",
+            ),
         ],
     );
 }

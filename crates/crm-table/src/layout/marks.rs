@@ -1,8 +1,8 @@
 //! Finds each column's decimal mark.
 
 use super::sample::Row;
-use crate::table::column::Column;
-use crate::table::number::{Convention, Mark, Reading};
+use crate::column::Column;
+use crate::number::{Convention, Mark, Reading};
 
 #[derive(Default)]
 struct Evidence {
@@ -42,10 +42,13 @@ impl Evidence {
 }
 
 /// A column's own cells decide. Failing that, the other columns do where they leave no doubt.
-pub fn find(rows: &[Row], columns: &[Column], delimiter: u8) -> Vec<Convention> {
+pub fn assign(rows: &[Row], columns: &mut [Column], delimiter: u8) {
     let evidence: Vec<_> = (0..columns.len()).map(|i| Evidence::of(rows, i)).collect();
     let is_used = |mark| {
-        let mut numeric = evidence.iter().zip(columns).filter(|(_, c)| c.is_numeric());
+        let mut numeric = evidence
+            .iter()
+            .zip(&*columns)
+            .filter(|(_, c)| c.is_numeric());
         numeric.any(|(evidence, _)| evidence.mark() == Some(mark))
     };
     let (has_points, has_commas) = (is_used(Mark::Point), is_used(Mark::Comma));
@@ -66,5 +69,7 @@ pub fn find(rows: &[Row], columns: &[Column], delimiter: u8) -> Vec<Convention> 
         }
         None => Convention::Open,
     };
-    evidence.iter().map(convention).collect()
+    for (column, own) in columns.iter_mut().zip(&evidence) {
+        column.convention = convention(own);
+    }
 }

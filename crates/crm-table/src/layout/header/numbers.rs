@@ -1,11 +1,11 @@
 //! The top of a table of numbers.
 
 use super::{Top, first_full_row};
-use crate::table::class::Class;
-use crate::table::layout::sample::{Row, Sample, column_class};
+use crate::class::Class;
+use crate::layout::sample::{Row, Sample, column_class};
 
 /// How far down a block of facts such as `Station,12` may reach.
-const MOST_FACT_ROWS: usize = 50;
+const MAX_FACT_ROWS: usize = 50;
 
 /// A table whose columns of numbers and dates show which rows are data.
 pub struct Numbers<'a> {
@@ -84,7 +84,7 @@ impl<'a> Numbers<'a> {
         let rows = &self.sample.rows[..];
         let mut facts = rows
             .iter()
-            .take(MOST_FACT_ROWS)
+            .take(MAX_FACT_ROWS)
             .take_while(|row| row.class(0) == Class::Word);
         let header = facts.position(|row| row.precedes_blank)? + 1;
         (header + 1 < rows.len() && self.is_header(&rows[header])).then_some(header)

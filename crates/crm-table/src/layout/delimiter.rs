@@ -2,9 +2,9 @@
 
 use super::sample::{Head, Sample};
 use super::{Verdict, commas};
-use crate::table::class::Class;
-use crate::table::record::NO_DELIMITER;
-use crate::table::{Contents, Request};
+use crate::class::Class;
+use crate::record::NO_DELIMITER;
+use crate::{Contents, Request};
 
 /// From the most to the least likely to occur inside cells, since the last wins a tie.
 const CANDIDATES: [u8; 4] = [b'|', b',', b';', b'\t'];

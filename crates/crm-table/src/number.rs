@@ -1,11 +1,13 @@
 //! Numbers with either decimal mark, and with their thousands grouped.
 
+use crate::Problem;
+
 /// The mark before a number's fraction.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mark {
-    #[value(alias = ".", alias = "dot")]
+    /// As in `1.5`.
     Point,
-    #[value(alias = ",")]
+    /// As in `1,5`.
     Comma,
 }
 
@@ -54,27 +56,10 @@ pub enum Convention {
     Known(Mark),
 }
 
-/// Why a cell gave no number.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum NumberError {
-    #[error("is not a finite number")]
-    NotANumber,
-    #[error(
-        "is ambiguous, since its mark may start a fraction or group thousands; \
-         say which the decimal mark is with --decimal point or --decimal comma"
-    )]
-    Ambiguous,
-    #[error(
-        "does not fit the decimal mark that the column is read with; \
-         write all its numbers one way, or set the mark with --decimal"
-    )]
-    OtherMark,
-}
-
 impl Convention {
     /// Reads `cell`, and learns from it. A mark once used is never changed.
     #[inline]
-    pub fn read(&mut self, cell: &[u8]) -> Result<f64, NumberError> {
+    pub fn read(&mut self, cell: &[u8]) -> Result<f64, Problem> {
         let value = match *self {
             Self::Known(mark) => parse(cell, mark),
             _ if !cell.contains(&b'.') => plain(cell),
@@ -83,18 +68,18 @@ impl Convention {
         value.map_or_else(|| self.learn(cell), Ok)
     }
 
-    fn learn(&mut self, cell: &[u8]) -> Result<f64, NumberError> {
+    fn learn(&mut self, cell: &[u8]) -> Result<f64, Problem> {
         let (learned, value) = match (*self, Reading::of(cell)) {
-            (_, Reading::Neither) => return Err(NumberError::NotANumber),
+            (_, Reading::Neither) => return Err(Problem::NotANumber),
             (same, Reading::Plain(value)) => (same, value),
             (Self::Known(_), _) | (Self::AssumedPoint, Reading::Only(Mark::Comma, _)) => {
-                return Err(NumberError::OtherMark);
+                return Err(Problem::OtherMark);
             }
             (_, Reading::Only(mark, value)) => (Self::Known(mark), value),
             (Self::Open | Self::AssumedPoint, Reading::Ambiguous(Mark::Point, value)) => {
                 (Self::AssumedPoint, value)
             }
-            (_, Reading::Ambiguous(..)) => return Err(NumberError::Ambiguous),
+            (_, Reading::Ambiguous(..)) => return Err(Problem::AmbiguousMark),
         };
         *self = learned;
         Ok(value)

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::table::class::Class;
-use crate::table::column::folded;
-use crate::table::record::{MOST_ROW_BYTES, Record, SplitError, Splitter};
+use crate::Problem;
+use crate::class::Class;
+use crate::column::folded;
+use crate::record::{MAX_ROW_BYTES, Record, Splitter};
+use crate::unit::Unit;
 
-pub const MOST_ROWS: usize = 1000;
-pub const MOST_BYTES: usize = 2 * MOST_ROW_BYTES;
+pub const MAX_ROWS: usize = 1000;
+pub const MAX_BYTES: usize = 2 * MAX_ROW_BYTES;
 
 /// Names that mark a row of words as a header.
 const COMMON_NAMES: &str = "observation obs feature count value time date id name label item \
@@ -67,22 +69,28 @@ impl Row {
 
 pub struct Sample {
     pub delimiter: u8,
+    pub splitter: Splitter,
+    /// Their cells are without the unit of their column.
     pub rows: Vec<Row>,
+    pub units: Vec<Option<Unit>>,
     /// The commonest width among the rows that look like data.
     pub width: usize,
     /// What cut the sample short, and its line.
-    pub failure: Option<(u64, SplitError)>,
+    pub failure: Option<(u64, Problem)>,
     /// Whether more of the file would leave it as it is.
     pub is_complete: bool,
 }
 
 impl Sample {
     pub fn new(head: Head, delimiter: u8) -> Self {
-        let mut splitter = Splitter::new(delimiter);
+        Self::split(head, delimiter, Splitter::new(delimiter))
+    }
+
+    pub fn split(head: Head, delimiter: u8, mut splitter: Splitter) -> Self {
         let (mut rows, mut offset, mut line) = (Vec::<Row>::new(), 0, head.line);
         let mut failure = None;
         let is_complete = loop {
-            if rows.len() == MOST_ROWS || offset >= MOST_BYTES {
+            if rows.len() == MAX_ROWS || offset >= MAX_BYTES {
                 break true;
             }
             let mut record = Record::default();
@@ -110,6 +118,8 @@ impl Sample {
         };
         let mut sample = Self {
             delimiter,
+            splitter,
+            units: take_units(&mut rows),
             rows,
             width: 0,
             failure,
@@ -125,6 +135,36 @@ impl Sample {
         let first = self.rows.iter().position(Row::has_number).unwrap_or(0);
         self.rows[first..].iter().filter(|row| !row.is_comment())
     }
+}
+
+/// Strips the unit from each column in which most numbers have one, and none has another.
+fn take_units(rows: &mut [Row]) -> Vec<Option<Unit>> {
+    // For each column, the rows with a unit less those with a plain number.
+    let mut votes = Vec::<(i32, Vec<(usize, Unit)>)>::new();
+    for (at, row) in rows.iter().enumerate() {
+        votes.resize(votes.len().max(row.classes.len()), Default::default());
+        for (column, (lead, units)) in votes.iter_mut().enumerate().take(row.classes.len()) {
+            if row.classes[column] == Class::Number {
+                *lead -= 1;
+            } else if let Some(unit) = Unit::of(row.record.cell(column)) {
+                *lead += 1;
+                units.push((at, unit));
+            }
+        }
+    }
+    let mut take = |column, (lead, units): (i32, Vec<(usize, Unit)>)| {
+        let (_, unit) = units.last().filter(|_| lead > 0)?;
+        let filled = rows.iter().filter(|row| row.class(column) > Class::Number);
+        let is_usual = 2 * units.len() >= filled.count();
+        (is_usual && units.iter().all(|(_, other)| other == unit)).then_some(())?;
+        for &(at, _) in &units {
+            let bare = unit.strip(rows[at].record.cell(column))?;
+            rows[at].record.set(column, &bare);
+            rows[at].classes[column] = Class::Number;
+        }
+        Some(unit.clone())
+    };
+    (0..).zip(votes).map(|(i, votes)| take(i, votes)).collect()
 }
 
 /// The commonest item (the greatest, in a tie) and how often it occurs.

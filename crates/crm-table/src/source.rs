@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-const CHUNK_BYTES: usize = 1 << 16;
+pub const CHUNK_BYTES: usize = 1 << 16;
 
 pub struct Source {
     reader: Box<dyn Read + Send>,
@@ -14,6 +14,8 @@ pub struct Source {
     /// How much of `text` has been consumed.
     start: usize,
     follows_carriage_return: bool,
+    /// Whether the rest of a line is dropped as it comes.
+    is_skipping: bool,
     has_ended: bool,
 }
 
@@ -43,6 +45,7 @@ impl Source {
             text: Vec::new(),
             start: 0,
             follows_carriage_return: false,
+            is_skipping: false,
             has_ended: false,
         })
     }
@@ -56,6 +59,13 @@ impl Source {
     #[inline]
     pub fn consume(&mut self, bytes: usize) {
         self.start += bytes;
+    }
+
+    /// Consumes a line, even one whose end has not come yet.
+    pub fn skip_line(&mut self) {
+        let end = memchr::memchr(b'\n', self.pending());
+        self.is_skipping = end.is_none();
+        self.start = end.map_or(self.text.len(), |end| self.start + end + 1);
     }
 
     /// Whether nothing will follow the pending text.
@@ -92,6 +102,9 @@ impl Source {
             self.text.push(b'\n');
             self.follows_carriage_return = true;
             rest = &rest[end + 1..];
+        }
+        if self.is_skipping {
+            self.skip_line();
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::class::Class;
 use super::record::Record;
 
 /// How far to look for more data below a row that may start a footer.
-pub const MOST_BYTES: usize = 1 << 14;
+pub const MAX_BYTES: usize = 1 << 14;
 
 const TOTALS: [&str; 10] = [
     "total",

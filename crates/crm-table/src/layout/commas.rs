@@ -2,9 +2,8 @@
 
 use super::sample::{Row, Sample, steps_evenly};
 use super::{Refusal, Verdict};
-use crate::output::shortened;
-use crate::table::class::Class;
-use crate::table::{Contents, Request};
+use crate::class::Class;
+use crate::{Contents, Problem, Request};
 
 /// The rows that it takes to see whether the parts before the commas step evenly.
 const ROWS_TO_SEE_STEPS: usize = 3;
@@ -72,12 +71,7 @@ pub fn are_in_numbers(
         .iter()
         .find(|row| in_cells(row).is_some())
         .unwrap_or(&rows[0]);
-    let message = format!(
-        "\"{}\" is ambiguous, since it may be two cells or one number; pass \
-         --delimiter comma for two, or --decimal comma or --delimiter none for one",
-        shortened(&row.text(0), 40)
-    );
-    Err(Refusal::At(row.line, message))
+    Err(Refusal::At(row.line, Problem::AmbiguousComma(row.text(0))))
 }
 
 /// What the lines themselves suggest.

@@ -9,17 +9,15 @@ mod marks;
 mod sample;
 
 use header::Top;
-pub use sample::{Head, MOST_BYTES, MOST_ROWS};
+pub use sample::{Head, MAX_BYTES, MAX_ROWS};
 use sample::{Row, Sample, column_class, steps_evenly};
 
 use super::class::Class;
 use super::column::{Column, Course};
 use super::number::{Convention, Mark, Reading};
-use super::record::NO_DELIMITER;
-use super::{Request, TableFlags};
-
-const PAIRS_NOTE: &str =
-    "took the commas as decimal marks; if they are not, pass --delimiter comma";
+use super::record::{NO_DELIMITER, Record, Splitter};
+use super::{Note, Options, Problem, Request};
+use crate::format::json;
 
 /// Why no layout was found.
 #[derive(Debug)]
@@ -27,80 +25,91 @@ pub enum Refusal {
     NeedsMoreRows,
     NoData,
     /// A line and what is wrong with it.
-    At(u64, String),
+    At(u64, Problem),
 }
 
 type Verdict<T> = Result<T, Refusal>;
 
-#[derive(Debug)]
 pub struct Layout {
     pub delimiter: u8,
+    pub splitter: Splitter,
+    /// The row of names, if no row of data could be the same.
+    pub header: Option<Record>,
     pub columns: Vec<Column>,
-    pub conventions: Vec<Convention>,
+    pub first_rows: Vec<Record>,
     /// A row may stop short of trailing columns of text, but must have this many cells.
     pub least_width: usize,
     /// Where the data starts: the offset in the head, and the line.
     pub start: (usize, u64),
-    /// What was skipped or guessed, for the user to check.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Layout {
-    /// With `is_eager`, decides as soon as one row of data is there, if it can.
-    pub fn find(
-        head: Head,
-        flags: &TableFlags,
-        request: &Request,
-        is_eager: bool,
-    ) -> Verdict<Self> {
-        let has_decimal_comma = flags.decimal.map(|mark| mark == Mark::Comma);
-        let sample = match flags.delimiter {
+    /// For a live request, decides as soon as one row of data is there, if it can.
+    pub fn find(head: Head, options: &Options, request: &Request) -> Verdict<Self> {
+        let has_decimal_comma = options.decimal.map(|mark| mark == Mark::Comma);
+        let mut sample = match options.delimiter {
             Some(delimiter) => Sample::new(head, delimiter),
+            None if json::starts_object(head.text) => {
+                let mut splitter = Splitter::new(b',');
+                splitter.keys = Some(json::Keys::default());
+                Sample::split(head, b',', splitter)
+            }
             None => delimiter::choose(head, request, has_decimal_comma)?,
         };
-        if !(sample.is_complete || is_eager && reaches_data(&sample.rows)) {
+        if !(sample.is_complete || request.is_live && reaches_data(&sample.rows)) {
             return Err(Refusal::NeedsMoreRows);
         }
-        let no_data = || match sample.failure {
-            Some((line, error)) => Refusal::At(line, error.to_string()),
-            None if sample.is_complete => Refusal::NoData,
-            None => Refusal::NeedsMoreRows,
+        let keys = sample.splitter.keys.as_mut().map(json::Keys::fix);
+        let top = match keys.is_some() || sample.rows.is_empty() {
+            true => Top::at(0, false),
+            false => header::find(&sample, request, options.has_header, options.skip.is_none())?,
         };
-        if sample.rows.is_empty() {
-            return Err(no_data());
-        }
-        let top = header::find(&sample, request, flags.has_header(), flags.skip.is_none())?;
-        let header = top.header.map(|row| &sample.rows[row]);
         let data = &sample.rows[top.data..];
-        let first = data.first().ok_or_else(no_data)?;
-
-        let columns = columns(header, data, sample.width);
+        let Some(first) = data.first() else {
+            return Err(match sample.failure {
+                Some((line, problem)) => Refusal::At(line, problem),
+                None if sample.is_complete => Refusal::NoData,
+                None => Refusal::NeedsMoreRows,
+            });
+        };
+        let header = top.header.map(|row| &sample.rows[row]);
+        let names = keys.as_ref().or(header.map(|row| &row.record));
+        let mut columns = columns(names, data, &sample);
+        match options.decimal {
+            Some(mark) => (columns.iter_mut()).for_each(|c| c.convention = Convention::Known(mark)),
+            None => marks::assign(data, &mut columns, sample.delimiter),
+        }
         let last_numeric = columns.iter().rposition(Column::is_numeric);
         // Blank rows just above the first row of data belong to the data.
         let start = match sample.rows[..top.data].last() {
             Some(row) => (row.offset + row.record.bytes, row.line + row.record.lines),
             None => (first.offset, first.line),
         };
-        let conventions = match flags.decimal {
-            Some(mark) => vec![Convention::Known(mark); columns.len()],
-            None => marks::find(data, &columns, sample.delimiter),
-        };
+        let has = |convention| columns.iter().any(|column| column.convention == convention);
         let is_left_to_us =
-            header.is_none() && flags.delimiter.is_none() && flags.decimal.is_none();
+            header.is_none() && options.delimiter.is_none() && options.decimal.is_none();
         let may_be_pairs = is_left_to_us
             && sample.delimiter == NO_DELIMITER
-            && conventions == [Convention::Known(Mark::Comma)];
+            && has(Convention::Known(Mark::Comma));
+        let notes = [
+            note(&sample.rows, top),
+            may_be_pairs.then_some(Note::DecimalCommas),
+            has(Convention::AssumedPoint).then_some(Note::DecimalPoints),
+        ];
+        let is_unlike_data = |row: &&Row| {
+            (columns.iter()).any(|column| row.class(column.position).could_name(column.class))
+        };
         Ok(Self {
             delimiter: sample.delimiter,
-            conventions,
+            header: header.filter(is_unlike_data).map(|row| row.record.clone()),
             least_width: (last_numeric.map_or(0, |last| last + 1))
                 .max(request.least_columns.min(columns.len())),
             columns,
+            first_rows: (sample.rows.drain(top.data..).map(|row| row.record)).collect(),
+            splitter: sample.splitter,
             start,
-            notes: note(&sample.rows, top)
-                .into_iter()
-                .chain(may_be_pairs.then(|| PAIRS_NOTE.into()))
-                .collect(),
+            notes: notes.into_iter().flatten().collect(),
         })
     }
 }
@@ -120,21 +129,23 @@ fn reaches_data(rows: &[Row]) -> bool {
     (is_value(first) && !may_be_title) || rest.iter().any(|row| is_value(row) || is_dated_gap(row))
 }
 
-fn columns(header: Option<&Row>, data: &[Row], usual_width: usize) -> Vec<Column> {
+fn columns(header: Option<&Record>, data: &[Row], sample: &Sample) -> Vec<Column> {
     let widest = data.iter().map(|row| row.record.filled_width()).max();
-    let filled = widest.unwrap_or(0).min(usual_width);
-    let width = match header.map(|row| &row.record) {
+    let filled = widest.unwrap_or(0).min(sample.width);
+    let width = match header {
         Some(names) => names.filled_width().max(filled.min(names.width())),
         None => filled,
     };
     let column = |position| {
-        let name = header.map(|row| row.text(position));
+        let name = header.map(|names| String::from_utf8_lossy(names.cell(position)));
         let name = name.map(|name| name.trim_start_matches("# ").to_owned());
         Column {
             position,
             name: name.filter(|name| !name.is_empty()),
             class: column_class(data.iter(), position),
             course: course(data, position),
+            convention: Convention::Open,
+            unit: sample.units.get(position).cloned().flatten(),
         }
     };
     (0..width.max(1)).map(column).collect()
@@ -159,6 +170,8 @@ fn course(data: &[Row], column: usize) -> Course {
         Course::Counting
     } else if numbers.is_empty() && cells().filter(|cell| is_date(cell)).count() * 2 > data.len() {
         Course::Dated
+    } else if numbers.len() > 2 && numbers.iter().all(|&number| number == numbers[0]) {
+        Course::Constant
     } else if !numbers.is_sorted() && !numbers.iter().rev().is_sorted() {
         Course::Wandering
     } else {
@@ -166,23 +179,14 @@ fn course(data: &[Row], column: usize) -> Course {
     }
 }
 
-fn note(rows: &[Row], top: Top) -> Option<String> {
+fn note(rows: &[Row], top: Top) -> Option<Note> {
     let skipped = (0..top.data).filter(|&row| Some(row) != top.header);
-    let lines: Vec<_> = skipped.map(|row| rows[row].line).collect();
-    let skipped = match lines[..] {
-        [] if !top.is_guess => return None,
-        [] => String::new(),
-        [line] => format!("skipped line {line} as a heading and "),
-        [first, .., last] => format!("skipped headings from line {first} to {last} and "),
-    };
-    let line = rows[top.header.unwrap_or(top.data)].line;
-    let (taken, flag) = match top.header {
-        Some(_) => ("column names", "--no-header"),
-        None => ("data", "--header"),
-    };
-    let doubt = top.is_guess.then(|| format!("; if it is not, pass {flag}"));
-    Some(format!(
-        "{skipped}took line {line} as {taken}{}",
-        doubt.unwrap_or_default()
-    ))
+    let lines = skipped.map(|row| rows[row].line);
+    let skipped = lines.clone().min().zip(lines.max());
+    (skipped.is_some() || top.is_guess).then(|| Note::Start {
+        skipped,
+        line: rows[top.header.unwrap_or(top.data)].line,
+        is_header: top.header.is_some(),
+        is_guess: top.is_guess,
+    })
 }

@@ -1,0 +1,45 @@
+//! Tells a file's format from its first bytes, and unpacks it into text.
+
+mod gzip;
+pub mod json;
+mod workbook;
+
+use std::io::{BufRead, BufReader, Cursor, Read};
+
+pub use gzip::MAX_RATIO;
+pub use workbook::MAX_WORKBOOK_BYTES;
+
+use crate::source::CHUNK_BYTES;
+use crate::{Note, Options, Problem, Request};
+
+/// The text in `bytes`. A workbook settles some of the `options`, and is never live.
+pub fn text(
+    bytes: impl Read + Send + 'static,
+    options: &mut Options,
+    request: &mut Request,
+    listener: &dyn Fn(Note),
+) -> Result<Box<dyn Read + Send>, Problem> {
+    let mut bytes = BufReader::with_capacity(CHUNK_BYTES, bytes);
+    Ok(match bytes.fill_buf()? {
+        [0x1f] | [0x1f, 0x8b, ..] => Box::new(gzip::Unpacked::new(bytes)),
+        [b'P', b'K', 3, 4, ..] => {
+            let (text, delimiter) = workbook::text(bytes, options.sheet.as_deref(), listener)?;
+            (options.delimiter, options.encoding) = (Some(delimiter), None);
+            request.is_live = false;
+            Box::new(Cursor::new(text))
+        }
+        _ => Box::new(bytes),
+    })
+}
+
+/// Refuses the start of a file in a format that is not read.
+pub fn check(text: &[u8]) -> Result<(), Problem> {
+    let is_control = |byte: &&u8| matches!(byte, 0..=8);
+    if text.iter().take(64).filter(is_control).count() >= 4 {
+        return Err(Problem::Binary);
+    }
+    match text.strip_prefix(b"[") {
+        Some(rest) if json::starts_object(rest) => Err(Problem::JsonDocument),
+        _ => Ok(()),
+    }
+}

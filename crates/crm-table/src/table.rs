@@ -1,0 +1,197 @@
+//! An open table, and the cells of its current row.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::class::{self, Class};
+use crate::layout::Layout;
+use crate::record::{NO_DELIMITER, Record};
+use crate::source::Source;
+use crate::{Clock, Column, DayOrder, Error, Note, Options, Problem, Result, Time};
+
+/// An open table, positioned on a row.
+pub struct Table {
+    pub(crate) name: String,
+    pub(crate) options: Options,
+    pub(crate) listener: Box<dyn Fn(Note) + Send>,
+    pub(crate) source: Source,
+    pub(crate) layout: Layout,
+    pub(crate) is_live: bool,
+    pub(crate) record: Record,
+    pub(crate) line: u64,
+    pub(crate) next_line: u64,
+    pub(crate) rows_read: u64,
+    /// Of the numbers read from each column.
+    pub(crate) sums: Vec<f64>,
+    /// The class of the first column, if footers can be told from it.
+    pub(crate) labels: Option<Class>,
+    pub(crate) met: Met,
+}
+
+/// What the rows so far have shown.
+#[derive(Default)]
+pub(crate) struct Met {
+    pub total_as_label: bool,
+    pub data_to_line: u64,
+    pub blank_line: Option<u64>,
+    pub blank_among_data: bool,
+    pub header_again: bool,
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Table({:?}, line {})", self.name, self.line)
+    }
+}
+
+impl Table {
+    /// The file's name, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The columns. There is at least one.
+    pub fn columns(&self) -> &[Column] {
+        &self.layout.columns
+    }
+
+    /// The line on which the current row starts.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// Says that the first column holds names, among which `mean` and `total` are like any other.
+    pub fn allow_totals_as_names(&mut self) {
+        self.met.total_as_label = true;
+    }
+
+    /// The current row's number in `column`: finite, or `None` if it is missing.
+    #[inline]
+    pub fn number(&mut self, column: usize) -> Result<Option<f64>> {
+        let (cell, missing) = (self.record.cell(column), &self.options.missing);
+        // The user's own marks come first, since they may be numbers such as -999.
+        if !missing.is_empty() && class::is_missing(cell, missing) {
+            return Ok(None);
+        }
+        let of = &mut self.layout.columns[column];
+        let bare = match &of.unit {
+            None => Cow::Borrowed(cell),
+            Some(unit) => match unit.strip(cell) {
+                Some(bare) if class::is_missing(&bare, missing) => return Ok(None),
+                Some(bare) => Cow::Owned(bare),
+                None if class::is_missing(cell, &[]) && column < self.record.width() => {
+                    return Ok(None);
+                }
+                None => {
+                    let problem = Problem::OtherUnit(unit.to_string());
+                    return Err(self.cell_problem(column, problem));
+                }
+            },
+        };
+        let is_unsplit = self.layout.delimiter == NO_DELIMITER && bare.contains(&b' ');
+        match of.convention.read(&bare) {
+            Ok(value) if !is_unsplit => {
+                self.sums[column] += value;
+                Ok(Some(value))
+            }
+            result => self.unusual_number(column, result, is_unsplit),
+        }
+    }
+
+    fn unusual_number(
+        &self,
+        column: usize,
+        result: std::result::Result<f64, Problem>,
+        is_unsplit: bool,
+    ) -> Result<Option<f64>> {
+        if column >= self.record.width() && !self.record.is_blank() {
+            return Err(self.column_problem(self.line, column, Problem::ShortRow));
+        }
+        let has_one_name = (self.columns()[0].name.as_ref()).is_some_and(|n| !n.contains(' '));
+        let may_split = is_unsplit && !has_one_name && self.options.delimiter.is_none();
+        let problem = match result {
+            Err(_) if class::is_missing(self.record.cell(column), &[]) => return Ok(None),
+            Ok(value) if !may_split => return Ok(Some(value)),
+            Ok(_) => Problem::AmbiguousSpace,
+            Err(Problem::NotANumber) if may_split => Problem::SpacedCells,
+            Err(problem) => problem,
+        };
+        Err(self.cell_problem(column, problem))
+    }
+
+    /// The current row's text in `column`, as typed but for quotes and surrounding spaces.
+    #[inline]
+    pub fn text(&self, column: usize) -> Result<&str> {
+        str::from_utf8(self.record.cell(column))
+            .map_err(|_| self.cell_problem(column, Problem::NotUtf8))
+    }
+
+    /// The text in `column` in a form fit for comparing, where an accent has one spelling.
+    #[inline]
+    pub fn key(&self, column: usize) -> Result<Cow<'_, str>> {
+        let text = self.text(column)?;
+        Ok(if text.is_ascii() {
+            text.into()
+        } else {
+            text.nfc().collect()
+        })
+    }
+
+    /// The clock of `column`, if its first cells are times. `order` settles dates like `01/02/2024`.
+    pub fn clock(&self, column: usize, order: Option<DayOrder>) -> Result<Option<Clock>> {
+        let cells = self.layout.first_rows.iter().map(|row| row.cell(column));
+        let cells = cells.filter(|cell| !class::is_missing(cell, &self.options.missing));
+        let cells: Vec<_> = cells.filter_map(|cell| str::from_utf8(cell).ok()).collect();
+        Clock::find(&self.columns()[column], &cells, self.is_live, order)
+            .map_err(|problem| Error::new(&self.name, None, problem))
+    }
+
+    /// The current row's time in the column of `clock`, or `None` if it is missing.
+    #[inline]
+    pub fn time(&self, clock: &mut Clock) -> Result<Option<Time>> {
+        let cell = self.record.cell(clock.column());
+        match clock.read(cell, &self.listener) {
+            Ok(time) => Ok(Some(time)),
+            Err(_) if class::is_missing(cell, &self.options.missing) => Ok(None),
+            Err(problem) => Err(self.cell_problem(clock.column(), problem)),
+        }
+    }
+
+    /// An error that quotes the current row's cell in `column`, followed by `problem`, as in
+    /// `is not a whole number`.
+    pub fn cell_error(&self, column: usize, problem: impl Display) -> Box<Error> {
+        self.cell_problem(column, Problem::Rejected(problem.to_string()))
+    }
+
+    /// An error that names the file, `line` and `column`.
+    pub fn error_at(&self, line: u64, column: usize, message: impl Display) -> Box<Error> {
+        self.column_problem(line, column, Problem::Rejected(message.to_string()))
+    }
+
+    /// An error that names the file and the current line.
+    pub fn row_error(&self, message: impl Display) -> Box<Error> {
+        self.row_problem(Problem::Rejected(message.to_string()))
+    }
+
+    pub(crate) fn row_problem(&self, problem: Problem) -> Box<Error> {
+        let mut error = Error::new(&self.name, Some(self.line), problem);
+        error.is_first_row = self.rows_read <= 1;
+        error
+    }
+
+    fn column_problem(&self, line: u64, column: usize, problem: Problem) -> Box<Error> {
+        let mut error = self.row_problem(problem);
+        error.line = Some(line);
+        error.column = Some((column + 1, self.columns()[column].name.clone()));
+        error
+    }
+
+    #[cold]
+    fn cell_problem(&self, column: usize, problem: Problem) -> Box<Error> {
+        let mut error = self.column_problem(self.line, column, problem);
+        error.cell = Some(String::from_utf8_lossy(self.record.cell(column)).into());
+        error
+    }
+}
