@@ -1,6 +1,6 @@
 //! The modules under test, which the `crm` binary cannot export.
 
-#[path = "../src/series/state/format.rs"]
-pub mod state;
+#[path = "../src/stored/envelope.rs"]
+pub mod envelope;
 #[path = "../src/series/changes/watch.rs"]
 pub mod watch;

@@ -11,14 +11,21 @@ use crm_traits::ParameterError;
 #[error("{0}")]
 pub struct Usage(pub String);
 
-/// Prints `error` and picks the status: 2 for a bad flag, 0 for a closed pipe, 1 for the rest.
+/// What `--fail` asks for. The command exits with 3.
+#[derive(Debug, thiserror::Error)]
+#[error("found {}, and --fail is given", crate::output::counted(*.0, "change"))]
+pub struct ChangesLeft(pub u64);
+
+/// Prints `error` and picks the status: 0 for a closed pipe, 2 for a bad flag, 3 for `--fail`, and
+/// 1 for the rest.
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    if error.chain().any(is_closed_pipe) {
+    if is_closed_pipe(error) {
         return ExitCode::SUCCESS;
     }
     let (message, status) = match error.chain().find_map(flag_fault) {
         Some(message) => (message, 2),
         None if error.chain().any(|cause| cause.is::<Usage>()) => (describe(error), 2),
+        None if error.is::<ChangesLeft>() => (describe(error), 3),
         None => (describe(error), 1),
     };
     // With standard error closed too, there is nobody left to tell.
@@ -64,8 +71,10 @@ fn describe(error: &anyhow::Error) -> String {
     message
 }
 
-fn is_closed_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {
-    let kind = (cause.downcast_ref().map(io::Error::kind))
-        .or_else(|| cause.downcast_ref::<serde_json::Error>()?.io_error_kind());
-    kind == Some(io::ErrorKind::BrokenPipe)
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let kind = (cause.downcast_ref().map(io::Error::kind))
+            .or_else(|| cause.downcast_ref::<serde_json::Error>()?.io_error_kind());
+        kind == Some(io::ErrorKind::BrokenPipe)
+    })
 }

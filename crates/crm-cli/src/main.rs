@@ -8,6 +8,8 @@ mod plot;
 mod priors;
 mod progress;
 mod series;
+mod signals;
+mod stored;
 mod table;
 mod tables;
 

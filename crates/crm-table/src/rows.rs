@@ -61,6 +61,8 @@ impl Table {
             let is_blank = self.record.is_blank();
             if is_blank && !self.options.keep_blank_rows {
                 self.met.blank_line = self.met.blank_line.or(Some(self.line));
+            } else if self.record.width() == 1 && self.record.cell(0) == b"```" {
+                // The end of a table that was copied from Markdown.
             } else if self.repeats_header() {
                 if !mem::replace(&mut self.met.header_again, true) {
                     (self.listener)(Note::RepeatedHeader(self.line));

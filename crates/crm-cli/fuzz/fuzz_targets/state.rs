@@ -1,29 +1,35 @@
 //! A state that loads can be stepped, and gives no NaN.
 #![no_main]
 
-use crm_cli_fuzz::state;
-use crm_cli_fuzz::watch::Watch;
+use std::io::Cursor;
+
+use crm_cli_fuzz::envelope::{self, Format};
+use crm_cli_fuzz::watch::{Marks, Watch};
 use delta_mix::Filter;
 
+const FORMAT: Format = Format {
+    name: "crm-state",
+    noun: "state file",
+    version: 2,
+};
+const MARKS: Marks = Marks {
+    time: Some("t"),
+    label: None,
+    passed_over: 1,
+};
 const VALUES: [f64; 5] = [1.0, 0.0, f64::NAN, 7.0, 1.0];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let _ = state::decode(data);
-    // A right checksum lets the fuzzer reach what lies behind it.
-    let checksum = crc32fast::hash(data);
-    let head = format!(r#"{{"format":"crm-state","version":1,"crc32":{checksum},"state":"#);
-    let Ok(contents) = state::decode([head.as_bytes(), data, b"}"].concat().as_slice()) else {
-        return;
-    };
-    for (_, mut watch) in contents.streams::<Watch>().unwrap_or_default() {
+    let _ = envelope::read::<serde_json::Value>(Cursor::new(data), FORMAT);
+    if let Ok(mut watch) = serde_json::from_slice::<Watch>(data) {
         for value in VALUES.repeat(4) {
-            if let Ok(Some(change)) = watch.step(Some("t"), value) {
+            if let Ok(Some(change)) = watch.step(MARKS, value) {
                 assert!(!change.probability.is_nan());
                 watch.time_of(change.index);
             }
         }
     }
-    for (_, mut filter) in contents.streams::<Filter>().unwrap_or_default() {
+    if let Ok(mut filter) = serde_json::from_slice::<Filter>(data) {
         for value in VALUES {
             if filter.step(value).is_ok() {
                 let outputs = [filter.estimate(), filter.sd(), filter.ln_predictive()];

@@ -1,6 +1,8 @@
 //! CSV whose floats read back exactly and whose text a spreadsheet never runs.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+
+use super::printable;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -11,6 +13,7 @@ pub struct CsvWriter<W> {
     out: W,
     /// Each cell is followed by a comma, and `end_row` turns the last into a line end.
     buffer: Vec<u8>,
+    is_on_terminal: bool,
 }
 
 impl<W: Write> CsvWriter<W> {
@@ -19,6 +22,15 @@ impl<W: Write> CsvWriter<W> {
         Self {
             out,
             buffer: Vec::new(),
+            is_on_terminal: false,
+        }
+    }
+
+    /// A writer to `out`, which leads to standard output. On a terminal, escape codes are shown as text.
+    pub fn for_stdout(out: W) -> Self {
+        Self {
+            is_on_terminal: io::stdout().is_terminal(),
+            ..Self::new(out)
         }
     }
 
@@ -48,6 +60,8 @@ impl<W: Write> CsvWriter<W> {
     /// Adds a user's text, behind an apostrophe if a spreadsheet would take it for a formula.
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
+        let shown = self.is_on_terminal.then(|| printable(text));
+        let text = shown.as_deref().unwrap_or(text);
         let guard = if is_formula(text) { "'" } else { "" };
         // Some spreadsheets split at semicolons or tabs, which would let a formula start a cell.
         let splits = |byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r');
@@ -122,6 +136,15 @@ mod tests {
             assert_eq!(cells[0].parse(), Ok(value));
             assert_eq!(cells[1], "");
         }
+    }
+
+    #[test]
+    fn a_terminal_is_shown_escape_codes() {
+        let cells = written(|row| {
+            row.is_on_terminal = true;
+            row.text("a\x1b[2J");
+        });
+        assert_eq!(cells, ["a\\u{1b}[2J"]);
     }
 
     #[test]

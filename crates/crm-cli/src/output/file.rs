@@ -1,19 +1,23 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
+use super::draft;
 use crate::failure::Usage;
+
+/// Systems give up on a chain of symbolic links at about this length.
+const MAX_LINKS: usize = 40;
 
 /// A path that has been checked for writing. Make it before the work, so that a mistake costs none.
 #[derive(Debug)]
 pub struct OutputFile {
     path: PathBuf,
+    is_private: bool,
 }
 
 impl OutputFile {
@@ -29,11 +33,28 @@ impl OutputFile {
                 "which would overwrite a file that this command uses; choose another path"
             ));
         }
-        let file = Self { path: path.into() };
+        let file = Self {
+            path: path.into(),
+            is_private: false,
+        };
         if !file.is_device() {
-            file.draft().with_context(|| file.failure())?;
+            draft::sweep(&file.target());
+            draft::new(&file.target(), false).with_context(|| file.failure())?;
         }
         Ok(file)
+    }
+
+    /// Makes a new file readable by its owner alone. An old one keeps its permissions.
+    pub fn private(self) -> Self {
+        Self {
+            is_private: true,
+            ..self
+        }
+    }
+
+    /// The path with its links followed.
+    pub fn target(&self) -> PathBuf {
+        resolved(&self.path)
     }
 
     /// The path, as it was given.
@@ -43,19 +64,22 @@ impl OutputFile {
 
     /// Replaces the file with what `fill` writes. After a failure the old file is still whole.
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-        let fill = |file: &File| {
+        self.write_file(|file| {
             let mut out = BufWriter::new(file);
             fill(&mut out)?;
             out.flush()
-        };
+        })
+    }
+
+    /// Like [`write`](Self::write), with no buffer.
+    pub fn write_file(&self, fill: impl FnOnce(&File) -> io::Result<()>) -> anyhow::Result<()> {
         let result = if self.is_device() {
             File::create(&self.path).and_then(|file| fill(&file))
         } else {
-            self.draft().and_then(|draft| {
+            let target = self.target();
+            draft::new(&target, self.is_private).and_then(|draft| {
                 fill(draft.as_file())?;
-                draft.as_file().sync_all()?;
-                draft.persist(resolved(&self.path))?;
-                Ok(())
+                draft::publish(draft, &target)
             })
         };
         result.with_context(|| self.failure())
@@ -66,22 +90,6 @@ impl OutputFile {
         self.path.exists() && !self.path.is_file()
     }
 
-    /// A temporary file beside the target, with the target's permissions.
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        let target = resolved(&self.path);
-        let folder = target.parent().unwrap_or(Path::new("."));
-        let draft = tempfile::Builder::new()
-            .prefix(".crm-")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = fs::metadata(&target) {
-            if old.permissions().readonly() {
-                return Err(io::ErrorKind::PermissionDenied.into());
-            }
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        Ok(draft)
-    }
-
     fn failure(&self) -> String {
         format!("cannot write {}", self.path.display())
     }
@@ -89,8 +97,10 @@ impl OutputFile {
 
 /// `path` with its links followed, whether or not the file exists yet.
 fn resolved(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let in_real_folder = || {
-        let path = std::path::absolute(path).ok()?;
+        let links = std::iter::successors(std::path::absolute(path).ok(), follow);
+        let path = links.take(MAX_LINKS).last()?;
         Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
     };
     (path.canonicalize().ok().or_else(in_real_folder)).unwrap_or_else(|| path.into())
@@ -123,6 +133,8 @@ pub fn is_appending() -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -3,6 +3,7 @@
 //! Every failure to write is an [`io::Error`], so that a closed pipe can end the command quietly.
 
 mod csv;
+mod draft;
 mod file;
 mod text;
 
@@ -12,8 +13,9 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use serde::Serialize;
 
 pub use self::csv::CsvWriter;
+pub use draft::Spool;
 pub use file::{OutputFile, is_appending, is_stdout};
-pub use text::{TextTable, number, number_showing, printable, shortened};
+pub use text::{TextTable, counted, number, number_showing, printable, shortened};
 
 /// Standard output, buffered. Flush it at the end, since dropping it hides errors.
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {

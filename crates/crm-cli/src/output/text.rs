@@ -96,6 +96,11 @@ fn without_trailing_zeros(digits: &str) -> &str {
     }
 }
 
+/// `1 row` or `2 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `text` with escapes for the characters that would steer a terminal or that XML forbids.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| {

@@ -1,13 +1,17 @@
 //! The commands on series.
 
+mod blend;
 mod changes;
 mod input;
 mod labels;
 mod model;
 mod picture;
 mod rates;
+mod rows;
 mod run;
 mod select;
+mod sequence;
+mod skipped;
 mod state;
 mod streams;
 mod track;

@@ -9,8 +9,8 @@ use crate::output::{OutputFile, note, shortened};
 use crate::plot::{Axis, Chart, Color, Envelope, Layer, Panel};
 
 /// More panels than this are too tall to read.
-const MOST_PANELS: usize = 12;
-const MOST_TIMES: usize = 400;
+const MAX_PANELS: usize = 12;
+const MAX_TIMES: usize = 400;
 
 /// The values of a stream and a sample of its times, in bounded memory.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl Backdrop {
     #[inline]
     pub fn push(&mut self, time: Option<&str>, value: f64) {
         if let Some(time) = time.filter(|_| self.count.is_multiple_of(self.stride)) {
-            if self.times.len() == MOST_TIMES {
+            if self.times.len() == MAX_TIMES {
                 self.times = self.times.drain(..).step_by(10).collect();
                 self.stride *= 10;
             }
@@ -54,6 +54,7 @@ impl Backdrop {
     pub fn panel(&self, input: &Input, nth: usize, stream: &str) -> Panel {
         let x = Axis::linear(input.time_name()).with_names(self.times.clone());
         let y = match input.columns.by {
+            _ if input.columns.is_each => shortened(stream, 60),
             Some(_) => format!("{}: {}", shortened(stream, 20), input.value_name(nth)),
             None => input.value_name(nth),
         };
@@ -81,7 +82,7 @@ impl<T: Default> Sketches<T> {
         value: f64,
     ) -> Option<&mut T> {
         let is_stream = |sketch: &(usize, Backdrop, T)| sketch.0 == stream;
-        if self.0.len() < MOST_PANELS && !self.0.iter().any(is_stream) {
+        if self.0.len() < MAX_PANELS && !self.0.iter().any(is_stream) {
             self.0.push((stream, Backdrop::new(index), T::default()));
         }
         let (_, backdrop, overlay) = self.0.iter_mut().find(|sketch| is_stream(sketch))?;
@@ -102,16 +103,16 @@ pub fn save(
     count: usize,
     panels: impl Iterator<Item = Panel>,
 ) -> Result<()> {
-    if count > MOST_PANELS {
+    if count > MAX_PANELS {
         note(format_args!(
-            "the plot shows the first {MOST_PANELS} of {count} series"
+            "the plot shows the first {MAX_PANELS} of {count} series"
         ));
     }
     let name = Path::new(input.table.name())
         .file_name()
         .unwrap_or_default();
     let title = format!("{what} {}", name.display());
-    Chart::new(title, panels.take(MOST_PANELS)).save(file)
+    Chart::new(title, panels.take(MAX_PANELS)).save(file)
 }
 
 /// The marks for changes whose new segments start at `indices`.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::input::Input;
+use crate::table::Table;
 
-const MOST_STREAMS: usize = 250_000;
+const MAX_STREAMS: usize = 250_000;
 
 /// Something kept for each stream, in the order in which the streams first appeared.
 #[derive(Debug)]
@@ -26,21 +26,29 @@ impl<T> Streams<T> {
         }
     }
 
-    /// The position and the stream of the current row of `input`. A new one is made by `start`.
+    /// The position and the stream with `name`, which the current row of `table` belongs to. A new
+    /// one is made by `start`.
     #[inline]
-    pub fn of_row(&mut self, input: &Input, start: impl FnOnce() -> T) -> Result<(usize, &mut T)> {
-        let name = input.stream()?;
+    pub fn named(
+        &mut self,
+        name: &str,
+        table: &Table,
+        start: impl FnOnce() -> T,
+    ) -> Result<(usize, &mut T)> {
         if self
             .named
             .get(self.last)
             .is_none_or(|(last, _)| *last != name)
         {
-            self.last = match self.positions.get(name.as_ref()) {
+            self.last = match self.positions.get(name) {
                 Some(&position) => position,
-                None if self.named.len() >= MOST_STREAMS => {
-                    bail!(input.table.row_error(format_args!(
-                        "--by makes more than the limit of {MOST_STREAMS} streams"
-                    )));
+                None if self.named.len() >= MAX_STREAMS => {
+                    bail!(
+                        "{}",
+                        table.row_error(format_args!(
+                            "--by makes more than the limit of {MAX_STREAMS} streams"
+                        ))
+                    );
                 }
                 None => {
                     self.positions.insert(name.to_string(), self.named.len());
@@ -50,6 +58,10 @@ impl<T> Streams<T> {
             };
         }
         Ok((self.last, &mut self.named[self.last].1))
+    }
+
+    pub fn into_all(self) -> Vec<(String, T)> {
+        self.named
     }
 
     /// Each stream with its name.

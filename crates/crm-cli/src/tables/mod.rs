@@ -3,6 +3,7 @@
 mod discover;
 mod mixture;
 
+use crate::output::counted;
 pub use mixture::Numbers;
 
 #[derive(Debug, clap::Subcommand)]
@@ -20,9 +21,4 @@ impl Command {
             Self::Discover(command) => command.run(),
         }
     }
-}
-
-/// `1 row` or `2 rows`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
@@ -94,6 +94,19 @@ impl Folder {
             .collect()
     }
 
+    /// A run that reads `input` from a pipe.
+    pub fn piped(&self, arguments: &str, input: &str) -> Output {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        let input = input.to_owned();
+        thread::spawn(move || writer.write_all(input.as_bytes()));
+        self.command(arguments).stdin(reader).output().unwrap()
+    }
+
+    pub fn wait_for(&self, name: &str) {
+        let mut pauses = (0..6000).map(|_| thread::sleep(Duration::from_millis(10)));
+        assert!(pauses.any(|()| self.path(name).exists()), "no {name}");
+    }
+
     /// Starts a run whose input stays open.
     pub fn start(&self, arguments: &str) -> Live {
         let mut command = self.command(arguments);
@@ -129,6 +142,20 @@ impl Live {
             .unwrap();
     }
 
+    /// Sends `signal`, and returns the lines that are left once the run has ended.
+    pub fn stop(self, signal: &str) -> Vec<String> {
+        let kill = format!("kill -{signal} {}", self.child.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let next = || self.lines.recv_timeout(Duration::from_secs(60)).ok();
+        std::iter::from_fn(next).collect()
+    }
+
     #[track_caller]
     pub fn next_line(&self) -> String {
         self.lines
@@ -159,6 +186,16 @@ pub fn table(values: &[f64], start: usize) -> String {
         .zip(values)
         .map(|(index, value)| format!("t{index},{value}\n"));
     format!("time,value\n{}", rows.collect::<String>())
+}
+
+/// Rows an hour apart, for up to a month.
+pub fn hourly(values: &[f64]) -> Vec<String> {
+    let row = |(i, value)| format!("2024-01-{:02} {:02}:00,{value}\n", 1 + i / 24, i % 24);
+    (0u32..).zip(values).map(row).collect()
+}
+
+pub fn file(rows: &[String]) -> String {
+    format!("time,value\n{}", rows.concat())
 }
 
 /// A table that takes its rows from the streams `a` and `b` in turn.

@@ -2,12 +2,16 @@
 
 mod changes;
 mod columns;
+#[cfg(unix)]
+mod daemon;
 mod demo;
 mod discover;
+mod gate;
 mod harness;
 mod mixture;
 mod online;
 mod priors;
 mod rates;
 mod state;
+mod times;
 mod track;

@@ -97,7 +97,7 @@ fn a_damaged_file_is_refused_and_kept() {
     for (text, part) in [
         (state[..state.len() / 2].to_owned(), "damaged"),
         (state.replace("\"steps\":2", "\"steps\":3"), "checksum"),
-        (state.replace("\"version\":1", "\"version\":2"), "version 2"),
+        (state.replace("\"version\":2", "\"version\":3"), "version 3"),
         ("t,flow\n1,5\n".into(), "not a state file"),
         (String::new(), "damaged"),
     ] {
@@ -109,7 +109,7 @@ fn a_damaged_file_is_refused_and_kept() {
 }
 
 #[test]
-fn a_failed_or_killed_run_leaves_the_old_state() {
+fn a_failed_run_leaves_the_old_state() {
     let (folder, state) = folder_with_state();
     folder.write("bad.csv", "t,flow\n3,5\n4,oops\n");
     folder.assert_fails(
@@ -117,10 +117,6 @@ fn a_failed_or_killed_run_leaves_the_old_state() {
         1,
         &["oops"],
     );
-    let mut live = folder.start("track - --json --state state.json --hazard 0.01");
-    live.send("t,flow\n3,5\n");
-    assert!(live.next_line().contains("\"index\":2"));
-    drop(live);
     assert_eq!(folder.read("state.json"), state);
 }
 

@@ -205,6 +205,8 @@ fn a_column_has_one_unit() {
             ("6.5 ms\n7 ms\n", "", " / 6.5 / 7"),
             ("v\n6,5 €\n7,25 €\n", "", "v / 6.5 / 7.25"),
             ("v\n1e-3s\n2E3s\n", "", "v / 0.001 / 2000"),
+            ("t,v\n-,-\nMon,1\n", "", "t|v / Mon|1"),
+            ("t,v\nSun,-\nMon,1\n", "", "error: line 2"),
             ("v\nms\n1\n2\n", "", "v / 1 / 2"),
             ("t,v\nday,ms\nMon,1\n", "", "t|v / Mon|1"),
             (
@@ -318,6 +320,7 @@ fn labels() {
             ),
             ("a,x\nb,y\nb,z\n", "", "| / a|x / b|y / b|z"),
             ("1,5\n1,7\n", "", "| / 1|5 / 1|7"),
+            ("```\nsite,species\na,x\n```\n", "", "site|species / a|x"),
             (
                 "chapter,lemma\n1,the\n2,total\n",
                 "",

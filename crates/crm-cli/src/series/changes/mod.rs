@@ -1,5 +1,6 @@
 //! `crm changes`.
 
+mod gate;
 mod offline;
 mod online;
 mod report;
@@ -8,9 +9,9 @@ mod watch;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use delta_mix::changes::Detector;
 
-use super::input::InputFlags;
+use self::gate::Gate;
+use super::input::{InputFlags, Reading};
 use super::model::FamilyFlag;
 use crate::plot::PlotFlag;
 
@@ -18,6 +19,7 @@ use crate::plot::PlotFlag;
 #[command(after_help = "Examples:
   crm changes nile.csv --plot nile.svg
   crm changes server.csv --column load,errors --json
+  crm changes benchmarks.csv --each --direction up --min-change 5% --last 20 --fail
   tail -f latency.log | crm changes - --online")]
 pub struct Changes {
     /// Above 1 finds more changes, and more false ones; below 1, fewer
@@ -33,16 +35,27 @@ pub struct Changes {
     /// Print each change as a line of JSON as soon as it is sure
     #[arg(long)]
     online: bool,
-    /// With --online: go on from this file if it exists, and save to it at the end
+    /// With --online: go on from this file if it exists, and save to it
     #[arg(long, value_name = "FILE", requires = "online")]
     state: Option<PathBuf>,
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
+    /// Print the changes as CSV
+    #[arg(long, conflicts_with_all = ["json", "online"])]
+    csv: bool,
+    /// Take each numeric column as a stream of its own
+    #[arg(long)]
+    each: bool,
+    /// A column to show beside each change's time [default: one named commit, sha, version or the like]
+    #[arg(long, value_name = "NAME")]
+    label: Option<String>,
     #[command(flatten)]
     plot: PlotFlag,
     #[command(flatten)]
     input: InputFlags,
+    #[command(flatten)]
+    gate: Gate,
 }
 
 impl Changes {
@@ -53,8 +66,14 @@ impl Changes {
         if self.online {
             return online::run(&self, plot);
         }
-        let detector = Detector::new().with_family(self.family.family);
-        let detector = detector.with_sensitivity(self.sensitivity)?;
-        offline::run(self.input.open()?, detector, self.json, plot)
+        offline::run(&self, plot)
+    }
+
+    fn reading(&self) -> Reading<'_> {
+        Reading {
+            is_each: self.each,
+            label: self.label.as_deref(),
+            ..Reading::default()
+        }
     }
 }

@@ -1,83 +1,137 @@
 //! `crm changes` on a whole file.
 
+use std::io;
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
-use delta_mix::changes::{Detector, Error, Segment, Segmentation};
+use delta_mix::changes::{Change, Detector, Error, Segment, Segmentation};
 use rayon::prelude::*;
 
+use super::Changes;
 use super::report::Report;
 use crate::failure::Usage;
-use crate::output::{self, OutputFile};
+use crate::output::{self, OutputFile, counted, note};
 use crate::plot::{Layer, Panel};
 use crate::progress::Progress;
 use crate::series::input::Input;
-use crate::series::labels::Labels;
 use crate::series::picture::{self, Backdrop};
+use crate::series::rows::Rows;
 use crate::series::streams::Streams;
+use crate::table::Source;
 
-const MOST_VALUES: usize = 100_000_000;
+const MAX_VALUES: usize = 100_000_000;
 
-/// One stream, read whole.
+/// One stream, read whole and in order of time.
 #[derive(Debug)]
 pub struct Series {
     pub columns: Vec<Vec<f64>>,
-    pub times: Labels,
-    lines: Vec<u64>,
+    /// The position of its first column among the input's values.
+    nth: usize,
+    /// Shared by the streams that `--each` makes.
+    pub rows: Arc<Rows>,
 }
 
-pub fn run(
-    mut input: Input,
-    detector: Detector,
-    json: bool,
-    plot: Option<OutputFile>,
-) -> Result<()> {
-    let streams = read(&mut input)?;
-    let found = detect(&input, streams.all(), detector)?;
+pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
+    let detector = Detector::new().with_family(flags.family.family);
+    let detector = detector.with_sensitivity(flags.sensitivity)?;
+    let source = Source::open(&flags.input.file)?;
+    let mut input = flags.input.open(source, flags.reading())?;
+    let groups = read(&mut input)?;
+    let streams = arrange(&input, groups);
+    let mut found = detect(&input, &streams, detector)?;
+    for ((_, series), found) in streams.iter().zip(&mut found) {
+        found.changes.retain(|change: &Change| {
+            flags.gate.is_recent(change.index, series.columns[0].len())
+                && flags.gate.keeps(&change.before, &change.after)
+        });
+    }
     if let Some(file) = plot {
-        let width = input.columns.values.len();
-        let input = &input;
-        let panels = (streams.all().iter().zip(&found)).flat_map(|((name, series), found)| {
+        let mut shown: Vec<_> = streams.iter().zip(&found).collect();
+        if flags.each {
+            // Of many benchmarks, those that changed are the ones to see.
+            shown.sort_by_key(|(_, found)| found.changes.is_empty());
+        }
+        let (input, width) = (&input, streams[0].1.columns.len());
+        let panels = shown.into_iter().flat_map(|((name, series), found)| {
             (0..width).map(move |nth| panel(input, name, series, found, nth))
         });
         picture::save(&file, "Changes in", input, found.len() * width, panels)?;
     }
-    let report = Report::new(&input, streams.all(), &found);
-    if json {
-        output::print_json(&report)?;
-    } else {
-        output::print(report)?;
-    }
-    Ok(())
+    let report = Report::new(&input, &streams, &found);
+    let printed = match (flags.json, flags.csv) {
+        (true, _) => output::print_json(&report),
+        (_, true) => report.write_csv(io::stdout().lock()),
+        _ => output::print(report),
+    };
+    // A reader that stops early, as `head` does, must not turn a failed gate into a pass.
+    let count = found.iter().map(|found| found.changes.len() as u64).sum();
+    flags.gate.verdict(count)?;
+    Ok(printed?)
 }
 
-fn read(input: &mut Input) -> Result<Streams<Series>> {
+/// The columns and the rows for each label of `--by`.
+type Groups = Vec<(String, (Vec<Vec<f64>>, Rows))>;
+
+fn read(input: &mut Input) -> Result<Groups> {
     let (width, most) = (input.columns.values.len(), Detector::MAX_COLUMNS);
-    if width > most {
-        return Err(Usage(format!(
+    if width > most && !input.columns.is_each {
+        bail!(Usage(format!(
             "--column names {width} columns, but the limit is {most}"
-        ))
-        .into());
+        )));
     }
-    let mut streams = Streams::new(Vec::new());
+    let mut groups = Streams::new(Vec::new());
     let mut count = 0;
     while input.table.advance()? {
         count += width;
-        if count > MOST_VALUES {
+        if count > MAX_VALUES {
             bail!(input.table.row_error(format_args!(
-                "there are more than the limit of {MOST_VALUES} values; --online has no limit"
+                "there are more than the limit of {MAX_VALUES} values; --online has no limit"
             )));
         }
-        let (_, series) = streams.of_row(input, || Series {
-            columns: vec![Vec::new(); width],
-            times: Labels::default(),
-            lines: Vec::new(),
-        })?;
-        for (nth, column) in series.columns.iter_mut().enumerate() {
+        let start = || (vec![Vec::new(); width], Rows::default());
+        let (_, (columns, rows)) = groups.named(&input.group()?, &input.table, start)?;
+        for (nth, column) in columns.iter_mut().enumerate() {
             column.push(input.value(nth)?);
         }
-        series.times.extend(input.time()?);
-        series.lines.push(input.table.line());
+        input.check_one_stream(columns[0][columns[0].len() - 1])?;
+        rows.push(input.table.line(), input.time()?, input.label()?);
+        if input.clock.is_some() {
+            rows.push_parsed(input.parsed_time()?);
+        }
     }
-    Ok(streams)
+    Ok(groups.into_all())
+}
+
+fn arrange(input: &Input, groups: Groups) -> Vec<(String, Series)> {
+    let (mut streams, mut was_sorted, mut repeats) = (Vec::new(), false, 0);
+    for (name, (mut columns, mut rows)) in groups {
+        let arranged = rows.arrange(&mut columns);
+        was_sorted |= arranged.was_sorted;
+        repeats += arranged.repeats as u64;
+        let rows = Arc::new(rows);
+        let series = |nth, columns| Series {
+            columns,
+            nth,
+            rows: Arc::clone(&rows),
+        };
+        if input.columns.is_each {
+            let each = |(nth, column)| (input.column_stream(&name, nth), series(nth, vec![column]));
+            streams.extend(columns.into_iter().enumerate().map(each));
+        } else {
+            streams.push((name, series(0, columns)));
+        }
+    }
+    let file = input.table.name();
+    if was_sorted {
+        note(format_args!("{file}: put the rows in order of time"));
+    }
+    if repeats > 0 {
+        let rows = counted(repeats, "repeated row");
+        note(format_args!(
+            "{file}: skipped {rows}; --keep-order counts them"
+        ));
+    }
+    streams
 }
 
 fn detect(
@@ -100,8 +154,8 @@ fn detect(
         } => input
             .table
             .error_at(
-                series.lines[index as usize],
-                input.columns.values[column],
+                series.rows.line(index as usize),
+                input.columns.values[series.nth + column],
                 format_args!("the value is {value:?}, but must be {allowed}"),
             )
             .into(),
@@ -115,7 +169,7 @@ fn detect(
 fn panel(input: &Input, name: &str, series: &Series, found: &Segmentation, nth: usize) -> Panel {
     let mut backdrop = Backdrop::new(0);
     for (index, &value) in series.columns[nth].iter().enumerate() {
-        backdrop.push(series.times.get(index), value);
+        backdrop.push(series.rows.time(index), value);
     }
     let ends = |segment: &Segment| {
         let level = |index| segment.levels_at(index).nth(nth).unwrap_or(f64::NAN);

@@ -2,20 +2,21 @@
 
 mod picture;
 mod rows;
+mod writer;
 
 use std::path::PathBuf;
-use std::sync::mpsc::{self, SyncSender};
-use std::{mem, panic, thread};
 
 use anyhow::Result;
 use delta_mix::{DEFAULT_NODES, Error, Filter, Settings};
+use serde_json::json;
 
 use self::picture::Pictures;
-use self::rows::{Batch, Layout, Step};
-use super::input::{Input, InputFlags};
+use self::rows::{Layout, Step};
+use self::writer::Writer;
+use super::input::{Input, InputFlags, Reading};
 use super::model::{self, ModelFlags};
-use super::run::Run;
-use super::streams::Streams;
+use super::run::{Follower, Job, Row, Run};
+use super::state::Identity;
 use crate::output;
 use crate::plot::PlotFlag;
 
@@ -32,7 +33,7 @@ pub struct Track {
     /// five rows, the learning rate and the hazard
     #[arg(long)]
     details: bool,
-    /// Go on from this file if it exists, and save to it at the end
+    /// Go on from this file if it exists, and save to it
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     #[command(flatten)]
@@ -55,81 +56,74 @@ impl Track {
             nodes: settings.nodes.filter(|&nodes| nodes != DEFAULT_NODES),
             ..settings
         };
-        let Run {
-            mut input,
-            mut streams,
-            state,
-        } = Run::start(&self.input, self.state.as_deref(), "track", &settings)?;
-
+        let shape = json!({"json": self.json, "details": self.details});
+        let job = Job {
+            flags: &self.input,
+            reading: Reading::default(),
+            state: self.state.as_deref(),
+            identity: Identity::new("track", self.input.columns.by.is_some(), settings, shape)?,
+            has_plot: plot.is_some(),
+        };
+        let Some(mut run) = Run::start(job)? else {
+            return Ok(());
+        };
         let layout = Layout {
             is_json: self.json,
             has_details: self.details,
             // Appending a resumed run to a file then gives the very bytes of one long run.
-            has_header: streams.all().is_empty() || !output::is_appending(),
-            has_streams: input.columns.by.is_some(),
+            has_header: run.streams.all().is_empty() || !output::is_appending(),
+            has_streams: run.input.has_streams(),
         };
-        let mut pictures = plot.as_ref().map(|_| Pictures::default());
-        thread::scope(|scope| {
-            let (sender, batches) = mpsc::sync_channel(2);
-            let writer = scope.spawn(|| rows::write(batches, layout, pictures.as_mut()));
-            let filtered = filter_rows(&mut input, &mut streams, &fresh, self.details, sender);
-            writer
-                .join()
-                .unwrap_or_else(|cause| panic::resume_unwind(cause))?;
-            filtered
-        })?;
-        if let Some((file, pictures)) = plot.zip(pictures) {
-            pictures.save(&file, &input, streams.all())?;
+        let pictures = plot.as_ref().map(|_| Pictures::default());
+        let mut tracker = Tracker {
+            fresh,
+            has_details: self.details,
+            writer: Writer::start(run.output()?, layout, pictures),
+        };
+        run.follow(&mut tracker)?;
+        if let Some((file, pictures)) = plot.zip(tracker.writer.finish()?) {
+            pictures.save(&file, &run.input, run.streams.all())?;
         }
-        state.map_or(Ok(()), |state| state.save(streams.all()))
+        run.finish()
     }
 }
 
-/// Sends on every row that has been read before waiting for more, and before any error.
-fn filter_rows(
-    input: &mut Input,
-    streams: &mut Streams<Filter>,
-    fresh: &Filter,
+struct Tracker {
+    fresh: Filter,
     has_details: bool,
-    writer: SyncSender<Batch>,
-) -> Result<()> {
-    let mut batch = Batch::default();
-    let mut fill = |input: &mut Input, batch: &mut Batch| -> Result<bool> {
-        while input.table.advance_without_waiting()? {
-            let value = input.value(0)?;
-            let time = input.time()?;
-            let (stream, filter) = streams.of_row(input, || fresh.clone())?;
-            filter.step(value).map_err(|error| locate(input, error))?;
-            if has_details {
-                batch
-                    .add_details(filter)
-                    .map_err(|error| locate(input, error))?;
-            }
-            let step = Step::new(stream, value, filter);
-            batch.add(
-                step,
-                time,
-                input.columns.by.map(|_| &*streams.all()[stream].0),
-            );
-            if batch.is_full() {
-                return Ok(true);
-            }
+    writer: Writer,
+}
+
+impl Follower for Tracker {
+    type Model = Filter;
+
+    fn start(&self) -> Filter {
+        self.fresh.clone()
+    }
+
+    #[inline]
+    fn step(&mut self, input: &Input, row: Row, filter: &mut Filter) -> Result<()> {
+        let (time, value, batch) = (input.time()?, row.values[0], &mut self.writer.batch);
+        filter.step(value).map_err(|error| locate(input, error))?;
+        if self.has_details {
+            (batch.add_details(filter)).map_err(|error| locate(input, error))?;
         }
-        Ok(false)
-    };
-    loop {
-        let has_more = fill(input, &mut batch);
-        // A writer that has stopped has an error of its own to report.
-        let is_closed = writer.send(mem::take(&mut batch)).is_err();
-        if is_closed || !(has_more? || input.table.wait()?) {
-            return Ok(());
+        batch.add(Step::new(&row, filter), time, row.name);
+        if batch.is_full() {
+            self.flush(false)?;
         }
+        Ok(())
+    }
+
+    fn flush(&mut self, waits: bool) -> Result<()> {
+        Ok(self.writer.flush(waits)?)
     }
 }
 
 fn locate(input: &Input, error: Error) -> anyhow::Error {
     match error {
-        Error::Value { expected, .. } => input.value_error(expected),
-        other => input.table.row_error(other).into(),
+        Error::Value { expected, .. } => input.value_error(0, expected),
+        // The filter may have moved, so this is no row to pass over.
+        other => anyhow::anyhow!("{}", input.table.row_error(other)),
     }
 }

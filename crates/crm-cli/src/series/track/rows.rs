@@ -1,14 +1,13 @@
 //! The rows that `crm track` writes.
 
 use std::io::{self, Write};
-use std::sync::mpsc::Receiver;
 
 use delta_mix::{Error, Filter};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::picture::Pictures;
-use crate::output::{self, CsvWriter};
+use crate::output::CsvWriter;
 use crate::series::labels::Labels;
+use crate::series::run;
 
 const BATCH_ROWS: usize = 2048;
 const NAMES: [&str; 5] = ["value", "estimate", "sd", "run_length", "ln_predictive"];
@@ -36,13 +35,13 @@ pub struct Step {
 }
 
 impl Step {
-    /// Reads `filter`, which has just seen `value`.
+    /// Reads `filter`, which has just seen `row`.
     #[inline]
-    pub fn new(stream: usize, value: f64, filter: &Filter) -> Self {
+    pub fn new(row: &run::Row, filter: &Filter) -> Self {
         Self {
-            stream,
-            index: filter.steps() - 1,
-            value,
+            stream: row.stream,
+            index: (filter.steps() - 1).saturating_add(row.passed_over),
+            value: row.values[0],
             estimate: filter.estimate().unwrap_or(f64::NAN),
             sd: filter.sd().unwrap_or(f64::NAN),
             run_length: filter.run_length(),
@@ -112,7 +111,7 @@ impl Batch {
         self.steps.len() == BATCH_ROWS
     }
 
-    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.steps.iter().enumerate().map(|(position, step)| Row {
             step,
             details: self.details.get(position).map_or(&[], |details| details),
@@ -122,15 +121,15 @@ impl Batch {
     }
 }
 
-struct Row<'a> {
-    step: &'a Step,
+pub struct Row<'a> {
+    pub step: &'a Step,
     details: &'a [f64],
-    time: Option<&'a str>,
+    pub time: Option<&'a str>,
     stream: Option<&'a str>,
 }
 
 impl Row<'_> {
-    fn write_csv(&self, out: &mut CsvWriter<impl Write>) -> io::Result<()> {
+    pub fn write_csv(&self, out: &mut CsvWriter<impl Write>) -> io::Result<()> {
         out.integer(self.step.index).text(self.time.unwrap_or(""));
         for &number in self.step.numbers().iter().chain(self.details) {
             out.float(number);
@@ -168,38 +167,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn header(self) -> Vec<&'static str> {
+    pub fn header(self) -> Vec<&'static str> {
         let details = DETAIL_NAMES.into_iter().filter(|_| self.has_details);
         let names = ["index", "time"].into_iter().chain(NAMES).chain(details);
         names.chain(self.has_streams.then_some("stream")).collect()
     }
-}
-
-/// Prints each batch as it comes, and flushes it.
-pub fn write(
-    batches: Receiver<Batch>,
-    layout: Layout,
-    mut pictures: Option<&mut Pictures>,
-) -> io::Result<()> {
-    let (mut csv, mut json) = (CsvWriter::new(io::stdout()), output::stdout());
-    if layout.has_header && !layout.is_json {
-        csv.header(&layout.header())?;
-    }
-    for batch in batches.iter().filter(|batch| !batch.steps.is_empty()) {
-        if layout.is_json {
-            batch
-                .rows()
-                .try_for_each(|row| output::json_line(&mut json, &row))?;
-            json.flush()?;
-        } else {
-            batch.rows().try_for_each(|row| row.write_csv(&mut csv))?;
-            csv.flush()?;
-        }
-        if let Some(pictures) = &mut pictures {
-            batch
-                .rows()
-                .for_each(|row| pictures.add(row.step, row.time));
-        }
-    }
-    Ok(())
 }

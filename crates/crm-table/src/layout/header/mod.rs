@@ -83,6 +83,9 @@ fn gives_units(rows: &[Row], at: usize) -> bool {
         let starts_with_digit = units.text(column).starts_with(|c: char| c.is_ascii_digit());
         units.class(column) != Class::Number && !starts_with_digit
     };
+    // A dash stands for no unit, but beside a label it stands for no value.
+    let is_unlabelled = columns().count() > 1 && matches!(&*units.text(0), "" | "-");
+    let is_unit = |text: &str| is_unit(text) || (text == "-" && is_unlabelled);
     let is_measure = |column| {
         let is_given = units.class(column) != Class::Missing;
         is_given && data.class(column) == Class::Number && is_unit(&units.text(column))
