@@ -38,11 +38,10 @@ impl Class {
 
     /// Whether a cell of this class is too wordy to be data in `column`, and so may be its name.
     pub fn could_name(self, column: Self) -> bool {
-        self >= Self::Code && self > column
+        self >= Self::Code && self > column && column != Self::Missing
     }
 }
 
-#[inline]
 pub fn is_missing(cell: &[u8], others: &[String]) -> bool {
     let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
     // -999 is also written -999.0 and -999,0.

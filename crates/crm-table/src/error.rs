@@ -69,7 +69,7 @@ pub enum Problem {
     Io(io::Error),
     #[error("has no data rows")]
     NoData,
-    #[error("is not a text file, gzip or an .xlsx workbook; unpack it, or save it as CSV")]
+    #[error("is not a text file, gzip or an .xlsx workbook; unpack it or save it as CSV")]
     Binary,
     #[error("is one JSON document; write it as JSON Lines, an object a line")]
     JsonDocument,
@@ -91,11 +91,9 @@ pub enum Problem {
     Json(usize),
     #[error("the row has {cells} cell{}, but the table has {columns} columns", if *.cells == 1 { "" } else { "s" })]
     Width { cells: usize, columns: usize },
-    #[error("the row stops short of this column; a missing value needs an empty cell")]
-    ShortRow,
     #[error("this looks like a total among the data; remove it")]
     Total,
-    #[error("this row may be column names or data")]
+    #[error("this row may be a heading or data")]
     AmbiguousHeader,
     #[error("\"{0:.40}\" is ambiguous, since it may be two cells or one number")]
     AmbiguousComma(String),
@@ -133,17 +131,12 @@ impl From<io::Error> for Problem {
 /// Something that was skipped or guessed, for the user to check. Numbers are lines, from 1.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Note {
-    /// Where the table was taken to start.
-    Start {
-        /// The first and the last line that were skipped as headings.
-        skipped: Option<(u64, u64)>,
-        /// The first line of the table.
-        line: u64,
-        /// Whether that line was taken as column names.
-        is_header: bool,
-        /// Whether that choice rests on weak signs.
-        is_guess: bool,
-    },
+    /// Titles were skipped, from the one line to the other.
+    Titles(u64, u64),
+    /// This line was skipped as a row of units.
+    Units(u64),
+    /// This line was taken as the name of the only column, though it holds a number.
+    Name(u64),
     /// A footer was skipped, from this line on.
     Footer(u64),
     /// Blank rows were skipped in a table of one column, the first on this line.

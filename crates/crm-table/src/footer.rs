@@ -1,68 +1,101 @@
 //! Totals and remarks below the data.
 
-use super::class::Class;
-use super::record::Record;
+use crate::class::Class;
+use crate::record::Record;
+use crate::{Note, Problem, Result, Table};
 
 /// How far to look for more data below a row that may start a footer.
-pub const MAX_BYTES: usize = 1 << 14;
-
-const TOTALS: [&str; 10] = [
-    "total",
-    "totals",
-    "subtotal",
-    "sum",
-    "mean",
-    "average",
-    "avg",
-    "summe",
-    "gesamt",
-    "gesamtergebnis",
+const MAX_BYTES: usize = 1 << 14;
+const TOTALS: [&str; 7] = [
+    "total", "totals", "sum", "mean", "average", "avg", "subtotal",
 ];
-
+const GERMAN_TOTALS: [&str; 3] = ["summe", "gesamt", "gesamtergebnis"];
 /// Words that a total's label may also have. Punctuation leaves empty ones.
 const QUALIFIERS: [&str; 5] = ["", "grand", "overall", "sub", "all"];
 
-fn is_among(word: &[u8], words: &[&str]) -> bool {
-    words
-        .iter()
-        .any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
-}
-
 /// A row that is not like the data.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Footer {
+#[derive(Clone, Copy, PartialEq)]
+enum Footer {
     Total,
-    /// A total with no label. Above more data, it is a row that lacks its label.
-    Sum,
-    Remark,
+    /// A remark, or a total with no label. Above more data, it is taken as a row of it.
+    Other,
 }
 
-impl Footer {
-    /// What `record` may be, below a first column of class `labels`.
-    #[inline]
-    pub fn of(record: &Record, labels: Class) -> Option<Self> {
-        let label = record.cell(0);
-        if label.first().is_none_or(u8::is_ascii_digit) {
-            return None;
-        }
-        let mut words = label.split(|byte| !byte.is_ascii_alphanumeric());
-        let is_total = |word: &[u8]| is_among(word, &TOTALS);
-        // Among names, `Total Energies` is one more.
-        let says_total = match labels {
-            Class::Code | Class::Word => {
-                words.clone().any(is_total)
-                    && words.all(|word| is_total(word) || is_among(word, &QUALIFIERS))
+impl Table {
+    /// Whether the current row is data. If not, it is either in a footer, which is then consumed,
+    /// or too near the end of what has been read to tell.
+    pub(crate) fn passes_for_data(&mut self) -> Result<bool> {
+        let Some(footer) = self.footer(&self.record) else {
+            return Ok(true);
+        };
+        let (is_total, has_names) = (footer == Footer::Total, self.labels >= Some(Class::Code));
+        let is_full = (self.record.cells().rev().skip(1)).all(|cell| !cell.is_empty());
+        let is_name = is_total && has_names && self.has_total_as_label && is_full;
+        if is_name || self.rows_read == 0 || self.line < self.data_to_line || self.data_follows() {
+            if is_total && !has_names {
+                return Err(self.skip_line(Problem::Total));
             }
-            _ => words.by_ref().take(2).any(is_total),
-        };
-        if says_total {
-            return Some(Self::Total);
+            self.has_total_as_label |= is_total;
+            return Ok(true);
         }
-        let is_unlike_labels = || {
-            let is_rule = !label.iter().any(u8::is_ascii_alphanumeric) && label.len() > 2;
-            is_rule || Class::of(label, &[]).could_name(labels)
-        };
-        let is_alone = record.filled_width() == 1 && (record.width() == 1 || is_unlike_labels());
-        (is_alone && !label.starts_with(b"-") || label.starts_with(b"---")).then_some(Self::Remark)
+        if self.source.has_ended() {
+            (self.listener)(Note::Footer(self.line));
+            self.source.consume(self.source.pending().len());
+        }
+        Ok(false)
     }
+
+    #[inline]
+    fn footer(&self, record: &Record) -> Option<Footer> {
+        let (labels, label) = (self.labels?, record.cell(0));
+        let is_other = match label.first() {
+            Some(_) if matches!(label, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) => false,
+            None => self.rows_read > 2 && (1..self.sums.len()).any(|i| self.holds_sum(record, i)),
+            Some(_) if says_total(label, labels) => return Some(Footer::Total),
+            Some(_) if record.filled_width() > 1 => false,
+            Some(_) => record.width() == 1 || Class::of(label, &[]).could_name(labels),
+        };
+        is_other.then_some(Footer::Other)
+    }
+
+    fn holds_sum(&self, record: &Record, column: usize) -> bool {
+        let (cell, sum, of) = (
+            record.cell(column),
+            self.sums[column],
+            &self.columns()[column],
+        );
+        let (bare, mut convention) = (of.unit.as_ref().and_then(|u| u.strip(cell)), of.convention);
+        let value = convention.read(bare.as_deref().unwrap_or(cell));
+        // The cells above may have been rounded for display.
+        value.is_ok_and(|value| (value - sum).abs() < 1e-3 * sum.abs())
+    }
+
+    /// Whether what has been read shows that the current row does not start a footer.
+    fn data_follows(&mut self) -> bool {
+        let (text, is_all) = (self.source.pending(), self.source.has_ended());
+        let (mut record, mut offset, mut line) = (Record::default(), 0, self.line);
+        while offset <= MAX_BYTES {
+            let splitter = &mut self.layout.splitter;
+            match splitter.split(&text[offset..], is_all, &mut record) {
+                Ok(false) => return false,
+                Ok(true) if record.is_blank || self.footer(&record).is_some() => {
+                    (offset, line) = (offset + record.bytes, line + record.lines);
+                }
+                _ => break,
+            }
+        }
+        self.data_to_line = line;
+        true
+    }
+}
+
+fn says_total(label: &[u8], labels: Class) -> bool {
+    let is_among = |word: &[u8], words: &[&str]| {
+        (words.iter()).any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
+    };
+    let is_total = |word| is_among(word, &TOTALS) || is_among(word, &GERMAN_TOTALS);
+    let mut words = label.split(|byte| !byte.is_ascii_alphanumeric());
+    // Among names, `Total Energies` is one more.
+    words.clone().take(2).any(is_total)
+        && (labels < Class::Code || words.all(|word| is_total(word) || is_among(word, &QUALIFIERS)))
 }

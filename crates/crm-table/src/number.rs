@@ -2,13 +2,16 @@
 
 use crate::Problem;
 
+/// What groups thousands under either mark.
+const SPACERS: &str = " '’\u{a0}\u{2009}\u{202f}";
+
 /// The mark before a number's fraction.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
-    /// As in `1.5`.
-    Point,
     /// As in `1,5`.
     Comma,
+    /// As in `1.5`.
+    Point,
 }
 
 /// What a cell means under the two marks.
@@ -62,6 +65,7 @@ impl Convention {
     pub fn read(&mut self, cell: &[u8]) -> Result<f64, Problem> {
         let value = match *self {
             Self::Known(mark) => parse(cell, mark),
+            Self::AssumedPoint => plain(cell),
             _ if !cell.contains(&b'.') => plain(cell),
             _ => None,
         };
@@ -103,34 +107,31 @@ fn parse(cell: &[u8], mark: Mark) -> Option<f64> {
 
 fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
     let text = str::from_utf8(cell).ok()?;
-    let (sign, text) = match text.strip_prefix(['-', '−']) {
+    let in_brackets = || text.strip_prefix('(')?.strip_suffix(')');
+    let (sign, text) = match text.strip_prefix(['-', '−']).or_else(in_brackets) {
         Some(magnitude) => ("-", magnitude),
         None => ("+", text.strip_prefix('+').unwrap_or(text)),
     };
-    let (whole, fraction) = text.split_once(mark).unzip();
-    // A comma with nothing after it is a delimiter.
-    let whole = whole
-        .filter(|_| mark == '.' || fraction != Some(""))
-        .unwrap_or(text);
+    let (whole, fraction) = match text.split_once(mark) {
+        // A comma with nothing after it is a delimiter.
+        Some((_, "")) if mark == ',' => return None,
+        Some((whole, fraction)) => (whole, [".", fraction]),
+        None => (text, ["", ""]),
+    };
+    let is_separator = |&c: &char| c == other_mark || (!c.is_ascii_digit() && SPACERS.contains(c));
+    let separator = whole.chars().find(is_separator);
     let mut digits = String::with_capacity(cell.len() + 2);
     digits.push_str(sign);
-    let is_separator = |c| c == other_mark || " '’\u{a0}\u{2009}\u{202f}".contains(c);
-    match whole
-        .chars()
-        .find(|&c| !c.is_ascii_digit() && is_separator(c))
-    {
-        None => digits.push_str(whole),
-        Some(separator) => {
-            for (position, group) in whole.split(separator).enumerate() {
-                let fits = match position {
-                    0 => (1..=3).contains(&group.len()) && !group.starts_with('0'),
-                    _ => group.len() == 3,
-                };
-                (fits && group.bytes().all(|byte| byte.is_ascii_digit())).then_some(())?;
-                digits.push_str(group);
-            }
+    for (position, group) in whole.split(|c| Some(c) == separator).enumerate() {
+        let fits = match position {
+            0 => (1..=3).contains(&group.len()) && !group.starts_with('0'),
+            _ => group.len() == 3,
+        };
+        if separator.is_some() && !(fits && group.bytes().all(|byte| byte.is_ascii_digit())) {
+            return None;
         }
+        digits.push_str(group);
     }
-    digits.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+    digits.extend(fraction);
     plain(digits.as_bytes())
 }

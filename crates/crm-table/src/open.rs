@@ -4,10 +4,9 @@ use std::io::Read;
 
 use crate::class::Class;
 use crate::layout::{self, Head, Layout, Refusal};
-use crate::record::{MAX_ROW_BYTES, Record};
+use crate::record::{MAX_ROW_BYTES, NO_DELIMITER, Record};
 use crate::source::Source;
-use crate::table::Met;
-use crate::{Contents, Error, Note, Options, Problem, Request, Result, Table, format};
+use crate::{Column, Contents, Error, Note, Options, Problem, Request, Result, Table, format};
 
 impl Table {
     /// Reads the top of the table in `bytes`, calling it `name` in errors. It has at least one row
@@ -22,7 +21,7 @@ impl Table {
         let in_file = |problem| Error::new(name, None, problem);
         let mut options = options.clone();
         let text = format::text(bytes, &mut options, &mut request, &listener).map_err(in_file)?;
-        let mut source = Source::new(text, options.encoding).map_err(|e| in_file(e.into()))?;
+        let mut source = Source::new(text);
         let mut line = 1;
         let mut layout = loop {
             source.fill().map_err(|error| in_file(error.into()))?;
@@ -56,11 +55,14 @@ impl Table {
         };
         layout.notes.drain(..).for_each(&listener);
         source.consume(layout.start.0);
-        let labels = Some(layout.columns[0].class).filter(|&class| {
+        let (columns, splitter) = (&layout.columns, &layout.splitter);
+        let labels = Some(columns[0].class).filter(|&class| {
             let is_telling = request.contents != Contents::Labels || class == Class::Number;
-            let has_values = layout.columns.len() > 1 && !layout.splitter.is_json();
-            is_telling && class != Class::Missing && has_values
+            is_telling && class != Class::Missing && columns.len() > 1 && splitter.keys.is_none()
         });
+        let last_numeric = columns.iter().rposition(Column::is_numeric).unwrap_or(0);
+        let has_one_name = columns[0].name.as_ref().is_some_and(|n| !n.contains(' '));
+        let is_unsplit = splitter.delimiter == NO_DELIMITER && options.delimiter.is_none();
         Ok(Self {
             name: name.into(),
             options,
@@ -71,10 +73,15 @@ impl Table {
             line: layout.start.1,
             next_line: layout.start.1,
             rows_read: 0,
-            sums: vec![0.0; layout.columns.len()],
-            layout,
+            sums: vec![0.0; columns.len()],
             labels,
-            met: Met::default(),
+            has_total_as_label: false,
+            data_to_line: 0,
+            least_width: request.least_columns.clamp(last_numeric + 1, columns.len()),
+            may_be_spaced: is_unsplit && !has_one_name,
+            blank_line: None,
+            told: Vec::new(),
+            layout,
         })
     }
 }

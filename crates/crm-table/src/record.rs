@@ -1,7 +1,4 @@
 //! Splits text into rows of cells.
-//!
-//! `csv_core` reads the quoted cells. Rows are found here, because its reader hides blank lines,
-//! takes a space before a quote as text, and lets a stray quote swallow the rows below.
 
 use std::ops::Range;
 
@@ -20,15 +17,14 @@ pub const NO_DELIMITER: u8 = 0x1f;
 pub struct Record {
     text: Vec<u8>,
     cells: Vec<Range<usize>>,
-    has_quotes: bool,
-    is_object: bool,
+    /// A lone `""` is how programs write one empty cell, and JSON of nulls is a row of them.
+    pub is_blank: bool,
     /// The row's length in the file.
     pub bytes: usize,
     pub lines: u64,
 }
 
 impl Record {
-    #[inline]
     pub fn width(&self) -> usize {
         self.cells.len()
     }
@@ -45,17 +41,9 @@ impl Record {
     }
 
     /// The width without the empty cells at the end.
-    #[inline]
     pub fn filled_width(&self) -> usize {
         let last = self.cells.iter().rposition(|cell| !cell.is_empty());
         last.map_or(0, |column| column + 1)
-    }
-
-    /// Whether the row holds nothing. A lone `""` is how programs write one empty cell, and a
-    /// JSON object of nulls is a row of them.
-    #[inline]
-    pub fn is_blank(&self) -> bool {
-        self.filled_width() == 0 && !(self.has_quotes && self.width() == 1) && !self.is_object
     }
 
     /// Replaces the cell in `column`, adding empty ones before it if need be.
@@ -66,7 +54,7 @@ impl Record {
     }
 
     #[inline]
-    fn push(&mut self, cell: &[u8]) {
+    pub fn push(&mut self, cell: &[u8]) {
         let start = self.text.len();
         self.text.extend_from_slice(trim(cell));
         self.cells.push(start..self.text.len());
@@ -86,30 +74,30 @@ fn trim(mut cell: &[u8]) -> &[u8] {
 }
 
 pub struct Splitter {
-    delimiter: u8,
-    /// Built when first needed, since that takes longer than splitting a small file.
-    quoted: Option<Box<csv_core::Reader>>,
-    unquoted: Vec<u8>,
+    pub delimiter: u8,
     /// The columns of JSON Lines.
     pub keys: Option<Keys>,
+    reader: csv_core::Reader,
+    cell: Vec<u8>,
 }
 
 impl Splitter {
     pub fn new(delimiter: u8) -> Self {
         Self {
             delimiter,
-            quoted: None,
-            unquoted: Vec::new(),
             keys: None,
+            reader: ReaderBuilder::new().delimiter(delimiter).build(),
+            cell: vec![0; MAX_ROW_BYTES + 1],
         }
     }
 
-    pub fn is_json(&self) -> bool {
-        self.keys.is_some()
+    pub fn json() -> Self {
+        let mut splitter = Self::new(b',');
+        splitter.keys = Some(Keys::default());
+        splitter
     }
 
     /// Splits the first row of `text` into `record`, or returns `false` if it is not all there.
-    #[inline]
     pub fn split(
         &mut self,
         text: &[u8],
@@ -120,76 +108,64 @@ impl Splitter {
         let text = &text[..text.len().min(MAX_ROW_BYTES + 1)];
         record.text.clear();
         record.cells.clear();
-        (record.has_quotes, record.bytes, record.lines) = (false, 0, 1);
-        if let Some(keys) = &mut self.keys {
-            let Some(end) = memchr::memchr(b'\n', text) else {
-                return (!is_cut).then_some(false).ok_or(Problem::TooLong);
-            };
-            (record.bytes, record.is_object) = (end + 1, !text[..end].trim_ascii().is_empty());
-            if record.is_object {
-                keys.split(&text[..end], record)?;
-            }
-            return Ok(true);
+        (record.is_blank, record.bytes, record.lines) = (false, 0, 1);
+        let is_whole = match &mut self.keys {
+            Some(keys) => keys.split(text, record)?,
+            None => self.split_cells(text, record)?,
+        };
+        let is_in_quotes = || text[record.bytes..].starts_with(b"\"");
+        match is_whole {
+            true if record.width() > MAX_COLUMNS => Err(Problem::TooWide),
+            false if (is_all || is_cut) && is_in_quotes() => Err(Problem::OpenQuote),
+            false if is_cut => Err(Problem::TooLong),
+            _ => Ok(is_whole),
         }
+    }
+
+    /// `csv_core` is given a cell at a time, since it would take a quote after a space as text,
+    /// pass over blank lines, and let a stray quote swallow the rows below.
+    fn split_cells(&mut self, text: &[u8], record: &mut Record) -> Result<bool, Problem> {
+        self.reader.reset();
         loop {
             let is_padding = |&&b: &&u8| b == b' ' || (b == b'\t' && self.delimiter != b'\t');
             record.bytes += text[record.bytes..].iter().take_while(is_padding).count();
             let rest = &text[record.bytes..];
-            let is_quoted = rest.first() == Some(&b'"');
-            let end = if is_quoted {
-                self.push_quoted(rest, record)?
-            } else {
-                let end = memchr::memchr2(self.delimiter, b'\n', rest);
-                end.inspect(|&end| record.push(&rest[..end]))
-            };
-            let Some(end) = end else {
-                return match is_quoted {
-                    true if is_all || is_cut => Err(Problem::OpenQuote),
-                    false if is_cut => Err(Problem::TooLong),
-                    _ => Ok(false),
-                };
-            };
-            record.bytes += end + 1;
-            if record.width() > MAX_COLUMNS {
-                return Err(Problem::TooWide);
+            if record.width() == 0 && rest.starts_with(b"\n") {
+                (record.is_blank, record.bytes) = (true, record.bytes + 1);
+                return Ok(true);
             }
-            if rest[end] == b'\n' {
+            let (result, read, written) = self.reader.read_field(rest, &mut self.cell);
+            let (ReadFieldResult::Field { record_end }, 1..) = (result, read) else {
+                return Ok(false);
+            };
+            let (typed, is_quoted) = (&rest[..read - 1], rest[0] == b'"');
+            // In `"Big" Joe` the quotes are part of the text.
+            let is_text = is_quoted && !self.is_enclosed(trim(typed), record.width())?;
+            record.push(if is_text {
+                typed
+            } else {
+                &self.cell[..written]
+            });
+            record.bytes += read;
+            if record_end {
+                record.is_blank = record.filled_width() == 0 && !(is_quoted && record.width() == 1);
+                record.lines = self.reader.line() - 1;
                 return Ok(true);
             }
         }
     }
 
-    /// Adds the quoted cell that starts `text`, and returns the position of what ends it.
-    fn push_quoted(&mut self, text: &[u8], record: &mut Record) -> Result<Option<usize>, Problem> {
-        if self.unquoted.len() < text.len() {
-            self.unquoted.resize(text.len(), 0);
-        }
-        let build = || Box::new(ReaderBuilder::new().delimiter(self.delimiter).build());
-        let reader = self.quoted.get_or_insert_with(build);
-        reader.reset();
-        let (result, read, written) = reader.read_field(text, &mut self.unquoted);
-        if !matches!(result, ReadFieldResult::Field { .. }) {
-            return Ok(None);
-        }
-        let typed = trim(&text[..read - 1]);
+    /// Whether quotes enclose the cell `typed`, as they must if it has several lines.
+    fn is_enclosed(&self, typed: &[u8], column: usize) -> Result<bool, Problem> {
         let count = |wanted: u8| typed.iter().filter(|&&byte| byte == wanted).count();
         let is_closed = typed.ends_with(b"\"") && count(b'"') % 2 == 0;
         // Two lone quotes, one under the other, are ditto marks with a row between them.
         let is_ditto_mark = typed.starts_with(b"\"\n")
             && typed.ends_with(&[self.delimiter, b'"'])
-            && count(self.delimiter) >= record.width();
-        let line_ends = count(b'\n');
-        if line_ends > 0 && (!is_closed || is_ditto_mark) {
+            && count(self.delimiter) >= column;
+        if is_ditto_mark || (!is_closed && count(b'\n') > 0) {
             return Err(Problem::OpenQuote);
         }
-        // In `"Big" Joe` the quotes are part of the text.
-        record.push(if is_closed {
-            &self.unquoted[..written]
-        } else {
-            typed
-        });
-        record.has_quotes = true;
-        record.lines += line_ends as u64;
-        Ok(Some(read - 1))
+        Ok(is_closed)
     }
 }

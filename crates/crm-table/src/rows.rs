@@ -3,8 +3,6 @@
 use std::io::ErrorKind;
 use std::mem;
 
-use crate::class::Class;
-use crate::footer::{self, Footer};
 use crate::record::{NO_DELIMITER, Record};
 use crate::{Error, Note, Problem, Result, Table};
 
@@ -58,133 +56,44 @@ impl Table {
             }
             self.source.consume(self.record.bytes);
             self.next_line += self.record.lines;
-            let is_blank = self.record.is_blank();
-            if is_blank && !self.options.keep_blank_rows {
-                self.met.blank_line = self.met.blank_line.or(Some(self.line));
-            } else if self.record.width() == 1 && self.record.cell(0) == b"```" {
-                // The end of a table that was copied from Markdown.
-            } else if self.repeats_header() {
-                if !mem::replace(&mut self.met.header_again, true) {
-                    (self.listener)(Note::RepeatedHeader(self.line));
-                }
+            // Files that were joined, and programs that were started again, repeat their header.
+            let is_header = |header: &Record| header.cells().eq(self.record.cells());
+            if self.record.is_blank && !self.options.keep_blank_rows {
+                self.blank_line = self.blank_line.or(Some(self.line));
+            } else if self.layout.header.as_ref().is_some_and(is_header) {
+                self.tell_once(Note::RepeatedHeader(self.line));
             } else {
-                self.rows_read += 1;
-                if !is_blank {
-                    self.check_width()?;
-                    self.note_skipped_blank();
+                // In one column, a blank row may have been meant as a missing value.
+                if let Some(line) = self.blank_line.take()
+                    && self.layout.splitter.delimiter == NO_DELIMITER
+                {
+                    self.tell_once(Note::BlankRows(line));
                 }
-                return Ok(true);
+                self.rows_read += 1;
+                return self.check_width(self.least_width).map(|()| true);
             }
         }
     }
 
-    fn skip_line(&mut self, problem: Problem) -> Box<Error> {
+    pub(crate) fn skip_line(&mut self, problem: Problem) -> Box<Error> {
         self.source.skip_line();
         self.next_line += 1;
         self.row_problem(problem)
     }
 
-    /// Files that were joined, and programs that were started again, repeat their header.
     #[inline]
-    fn repeats_header(&self) -> bool {
-        let header = self.layout.header.as_ref();
-        header.is_some_and(|header| header.cells().eq(self.record.cells()))
-    }
-
-    #[inline]
-    fn check_width(&self) -> Result<()> {
+    pub(crate) fn check_width(&self, least: usize) -> Result<()> {
         let (cells, columns) = (self.record.width(), self.columns().len());
-        if cells >= self.layout.least_width && self.record.filled_width() <= columns {
+        if (cells >= least && self.record.filled_width() <= columns) || self.record.is_blank {
             return Ok(());
         }
         Err(self.row_problem(Problem::Width { cells, columns }))
     }
 
-    /// In one column a blank row may have been meant as a missing value, so the first is pointed out.
-    #[inline]
-    fn note_skipped_blank(&mut self) {
-        let Some(line) = self.met.blank_line.take() else {
-            return;
-        };
-        let is_one_column = self.layout.delimiter == NO_DELIMITER;
-        if is_one_column && !mem::replace(&mut self.met.blank_among_data, true) {
-            (self.listener)(Note::BlankRows(line));
+    fn tell_once(&mut self, note: Note) {
+        if !self.told.contains(&mem::discriminant(&note)) {
+            self.told.push(mem::discriminant(&note));
+            (self.listener)(note);
         }
-    }
-
-    /// Whether the current row is data. If not, it is either in a footer, which is then consumed,
-    /// or too near the end of what has been read to tell.
-    #[inline]
-    fn passes_for_data(&mut self) -> Result<bool> {
-        let Some(labels) = self.labels else {
-            return Ok(true);
-        };
-        let Some(footer) = self.footer(&self.record, labels) else {
-            return Ok(true);
-        };
-        let is_full = self
-            .record
-            .cells()
-            .rev()
-            .skip(1)
-            .all(|cell| !cell.is_empty());
-        if footer == Footer::Total && labels >= Class::Code && self.met.total_as_label && is_full {
-            return Ok(true);
-        }
-        if self.rows_read == 0 || self.line < self.met.data_to_line || self.data_follows(labels) {
-            if footer == Footer::Total && labels < Class::Code {
-                return Err(self.skip_line(Problem::Total));
-            }
-            self.met.total_as_label |= footer == Footer::Total;
-            return Ok(true);
-        }
-        if self.source.has_ended() {
-            (self.listener)(Note::Footer(self.line));
-            self.source.consume(self.source.pending().len());
-        }
-        Ok(false)
-    }
-
-    /// What `record` may be. With no label, it is a total if it holds a column's sum so far.
-    #[inline]
-    fn footer(&self, record: &Record, labels: Class) -> Option<Footer> {
-        let holds_sum = |column: usize| {
-            let (sum, mut convention) = (self.sums[column], self.columns()[column].convention);
-            // The cells above may have been rounded for display.
-            let is_sum = |value: f64| (value - sum).abs() < 1e-3 * sum.abs();
-            let (cell, unit) = (record.cell(column), self.columns()[column].unit.as_ref());
-            let bare = unit.and_then(|unit| unit.strip(cell));
-            (convention.read(bare.as_deref().unwrap_or(cell))).is_ok_and(is_sum)
-        };
-        let is_sum =
-            record.cell(0).is_empty() && self.rows_read > 2 && (1..self.sums.len()).any(holds_sum);
-        if is_sum {
-            Some(Footer::Sum)
-        } else {
-            Footer::of(record, labels)
-        }
-    }
-
-    /// Whether what has been read shows that the current row does not start a footer.
-    fn data_follows(&mut self, labels: Class) -> bool {
-        let (text, is_all) = (self.source.pending(), self.source.has_ended());
-        let (mut record, mut offset) = (Record::default(), 0);
-        let mut line = self.line;
-        while offset <= footer::MAX_BYTES {
-            match self
-                .layout
-                .splitter
-                .split(&text[offset..], is_all, &mut record)
-            {
-                Ok(false) => return false,
-                Ok(true) if record.is_blank() || self.footer(&record, labels).is_some() => {
-                    offset += record.bytes;
-                    line += record.lines;
-                }
-                _ => break,
-            }
-        }
-        self.met.data_to_line = line;
-        true
     }
 }

@@ -1,9 +1,6 @@
 //! A file's text, with its line ends made uniform and room to look ahead.
 
-use std::io::{self, BufRead, BufReader, Read};
-
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::{self, Read};
 
 pub const CHUNK_BYTES: usize = 1 << 16;
 
@@ -20,26 +17,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(
-        bytes: impl Read + Send + 'static,
-        encoding: Option<&'static Encoding>,
-    ) -> io::Result<Self> {
-        let mut bytes = BufReader::with_capacity(CHUNK_BYTES, bytes);
-        let head = bytes.fill_buf()?;
-        let encoding = encoding.or(match head {
-            [1..=127, 0, ..] => Some(UTF_16LE),
-            [0, 1..=127, ..] => Some(UTF_16BE),
-            _ => None,
-        });
-        // The decoder waits for three bytes, which would hold back a first row of `5`.
-        let reader: Box<dyn Read + Send> = if encoding.is_none() && head.is_ascii() {
-            Box::new(bytes)
-        } else {
-            let mut builder = DecodeReaderBytesBuilder::new();
-            builder.encoding(encoding).bom_override(true);
-            Box::new(builder.utf8_passthru(true).strip_bom(true).build(bytes))
-        };
-        Ok(Self {
+    pub fn new(reader: Box<dyn Read + Send>) -> Self {
+        Self {
             reader,
             chunk: vec![0; CHUNK_BYTES],
             text: Vec::new(),
@@ -47,16 +26,14 @@ impl Source {
             follows_carriage_return: false,
             is_skipping: false,
             has_ended: false,
-        })
+        }
     }
 
     /// The text read and not yet consumed. Every line ends in `\n`, the file's last one too.
-    #[inline]
     pub fn pending(&self) -> &[u8] {
         &self.text[self.start..]
     }
 
-    #[inline]
     pub fn consume(&mut self, bytes: usize) {
         self.start += bytes;
     }
@@ -77,11 +54,9 @@ impl Source {
     pub fn fill(&mut self) -> io::Result<()> {
         self.text.drain(..self.start);
         self.start = 0;
-        let count = loop {
-            match self.reader.read(&mut self.chunk) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => break result?,
-            }
+        let count = match self.reader.read(&mut self.chunk) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
+            result => result?,
         };
         if count == 0 {
             self.has_ended = true;

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
+use std::mem::Discriminant;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::class::{self, Class};
 use crate::layout::Layout;
-use crate::record::{NO_DELIMITER, Record};
+use crate::record::Record;
 use crate::source::Source;
 use crate::{Clock, Column, DayOrder, Error, Note, Options, Problem, Result, Time};
 
@@ -27,17 +28,15 @@ pub struct Table {
     pub(crate) sums: Vec<f64>,
     /// The class of the first column, if footers can be told from it.
     pub(crate) labels: Option<Class>,
-    pub(crate) met: Met,
-}
-
-/// What the rows so far have shown.
-#[derive(Default)]
-pub(crate) struct Met {
-    pub total_as_label: bool,
-    pub data_to_line: u64,
-    pub blank_line: Option<u64>,
-    pub blank_among_data: bool,
-    pub header_again: bool,
+    pub(crate) has_total_as_label: bool,
+    /// The rows above this line are known not to start a footer.
+    pub(crate) data_to_line: u64,
+    /// A row may stop short of trailing columns of text, but must have this many cells.
+    pub(crate) least_width: usize,
+    /// Whether what is read as one column may be several, with spaces between them.
+    pub(crate) may_be_spaced: bool,
+    pub(crate) blank_line: Option<u64>,
+    pub(crate) told: Vec<Discriminant<Note>>,
 }
 
 impl fmt::Debug for Table {
@@ -64,59 +63,32 @@ impl Table {
 
     /// Says that the first column holds names, among which `mean` and `total` are like any other.
     pub fn allow_totals_as_names(&mut self) {
-        self.met.total_as_label = true;
+        self.has_total_as_label = true;
     }
 
     /// The current row's number in `column`: finite, or `None` if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<Option<f64>> {
-        let (cell, missing) = (self.record.cell(column), &self.options.missing);
+        self.check_width(column + 1)?;
+        let (cell, of) = (self.record.cell(column), &mut self.layout.columns[column]);
+        let stripped = of.unit.as_ref().map(|unit| unit.strip(cell).ok_or(unit));
+        let bare = stripped.iter().flatten().next().map_or(cell, |bare| bare);
         // The user's own marks come first, since they may be numbers such as -999.
-        if !missing.is_empty() && class::is_missing(cell, missing) {
+        let is_missing = |cell| class::is_missing(cell, &self.options.missing);
+        if !self.options.missing.is_empty() && (is_missing(cell) || is_missing(bare)) {
             return Ok(None);
         }
-        let of = &mut self.layout.columns[column];
-        let bare = match &of.unit {
-            None => Cow::Borrowed(cell),
-            Some(unit) => match unit.strip(cell) {
-                Some(bare) if class::is_missing(&bare, missing) => return Ok(None),
-                Some(bare) => Cow::Owned(bare),
-                None if class::is_missing(cell, &[]) && column < self.record.width() => {
-                    return Ok(None);
-                }
-                None => {
-                    let problem = Problem::OtherUnit(unit.to_string());
-                    return Err(self.cell_problem(column, problem));
-                }
-            },
-        };
-        let is_unsplit = self.layout.delimiter == NO_DELIMITER && bare.contains(&b' ');
-        match of.convention.read(&bare) {
-            Ok(value) if !is_unsplit => {
+        let is_spaced = self.may_be_spaced && bare.contains(&b' ');
+        let problem = match (of.convention.read(bare), &stripped) {
+            (Err(_), _) if is_missing(cell) => return Ok(None),
+            (_, Some(Err(unit))) => Problem::OtherUnit(format!("{}{}", unit.0, unit.1)),
+            (Ok(_), _) if is_spaced => Problem::AmbiguousSpace,
+            (Err(Problem::NotANumber), _) if is_spaced => Problem::SpacedCells,
+            (Err(problem), _) => problem,
+            (Ok(value), _) => {
                 self.sums[column] += value;
-                Ok(Some(value))
+                return Ok(Some(value));
             }
-            result => self.unusual_number(column, result, is_unsplit),
-        }
-    }
-
-    fn unusual_number(
-        &self,
-        column: usize,
-        result: std::result::Result<f64, Problem>,
-        is_unsplit: bool,
-    ) -> Result<Option<f64>> {
-        if column >= self.record.width() && !self.record.is_blank() {
-            return Err(self.column_problem(self.line, column, Problem::ShortRow));
-        }
-        let has_one_name = (self.columns()[0].name.as_ref()).is_some_and(|n| !n.contains(' '));
-        let may_split = is_unsplit && !has_one_name && self.options.delimiter.is_none();
-        let problem = match result {
-            Err(_) if class::is_missing(self.record.cell(column), &[]) => return Ok(None),
-            Ok(value) if !may_split => return Ok(Some(value)),
-            Ok(_) => Problem::AmbiguousSpace,
-            Err(Problem::NotANumber) if may_split => Problem::SpacedCells,
-            Err(problem) => problem,
         };
         Err(self.cell_problem(column, problem))
     }
@@ -141,7 +113,11 @@ impl Table {
 
     /// The clock of `column`, if its first cells are times. `order` settles dates like `01/02/2024`.
     pub fn clock(&self, column: usize, order: Option<DayOrder>) -> Result<Option<Clock>> {
-        let cells = self.layout.first_rows.iter().map(|row| row.cell(column));
+        let cells = self
+            .layout
+            .first_rows
+            .iter()
+            .map(|row| row.record.cell(column));
         let cells = cells.filter(|cell| !class::is_missing(cell, &self.options.missing));
         let cells: Vec<_> = cells.filter_map(|cell| str::from_utf8(cell).ok()).collect();
         Clock::find(&self.columns()[column], &cells, self.is_live, order)

@@ -1,7 +1,5 @@
 //! Numbers with a unit or a currency sign, such as `6.5 ms` and `$6.46`.
 
-use std::fmt;
-
 use crate::number::Reading;
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
@@ -13,8 +11,8 @@ const COMMON_UNITS: &str = "ns us µs μs ms s sec secs seconds min minutes h ho
     pa hpa kpa bar mbar psi c f k degc degf deg db ppm ppb rpm cfs mph usd eur gbp pct percent";
 
 /// What stands before and after a number.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unit(String, String);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit(pub String, pub String);
 
 impl Unit {
     /// The unit of `cell`, if it is a number with one.
@@ -30,17 +28,16 @@ impl Unit {
     }
 }
 
-impl fmt::Display for Unit {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.0, self.1)
-    }
-}
-
 /// The currency sign, the number with its own sign, and the unit. One of the two is there.
 fn split(cell: &[u8]) -> Option<(&str, Vec<u8>, &str)> {
     let text = str::from_utf8(cell).ok()?;
-    let unsigned = text.trim_start_matches(['-', '−', '+']);
-    let sign = &text[..text.len() - unsigned.len()];
+    let in_brackets = text
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    let (sign, unsigned) = match in_brackets.or(text.strip_prefix(['-', '−'])) {
+        Some(magnitude) => ("-", magnitude),
+        None => ("", text.trim_start_matches('+')),
+    };
     let rest = unsigned.trim_start_matches(CURRENCIES);
     let before = &unsigned[..unsigned.len() - rest.len()];
     let starts_unit = |&(at, c): &(usize, char)| {

@@ -11,7 +11,10 @@ pub fn explain(error: &Error) -> String {
             "; a missing value needs an empty cell"
         }
         Problem::Width { .. } => "; a comma inside a number or a text needs quotes around it",
-        Problem::AmbiguousHeader => "; pass --header or --no-header",
+        Problem::AmbiguousHeader => {
+            "; pass --header for column names, --no-header for data, or --skip for a title"
+        }
+        Problem::Binary => "; for UTF-16 with no byte-order mark, pass --encoding utf-16le",
         Problem::AmbiguousComma(_) => {
             "; pass --delimiter comma for two, or --decimal comma or --delimiter none for one"
         }
@@ -43,24 +46,10 @@ pub fn explain(error: &Error) -> String {
 
 pub fn tell(note: Note) -> String {
     match note {
-        Note::Start {
-            skipped,
-            line,
-            is_header,
-            is_guess,
-        } => {
-            let skipped = skipped.map_or(String::new(), |(first, last)| match first == last {
-                true => format!("skipped line {first} as a heading and "),
-                false => format!("skipped headings from line {first} to {last} and "),
-            });
-            let (taken, flag) = match is_header {
-                true => ("column names", "--no-header"),
-                false => ("data", "--header"),
-            };
-            let doubt = is_guess.then(|| format!("; if it is not, pass {flag}"));
-            let doubt = doubt.unwrap_or_default();
-            format!("{skipped}took line {line} as {taken}{doubt}")
-        }
+        Note::Titles(first, last) if first == last => format!("skipped line {first} as a heading"),
+        Note::Titles(first, last) => format!("skipped headings from line {first} to {last}"),
+        Note::Units(line) => format!("skipped line {line} as a row of units"),
+        Note::Name(line) => format!("took line {line} as a name; if it is not, pass --no-header"),
         Note::Footer(line) => format!("skipped a footer from line {line} on"),
         Note::BlankRows(line) => format!(
             "skipped blank rows, the first on line {line}; \

@@ -53,10 +53,7 @@ fn times_are_never_tracked_in_place_of_bad_values() {
 #[test]
 fn what_is_skipped_or_guessed_is_noted() {
     for (text, note) in [
-        (
-            "Nile\n\nyear,flow\n1871,5\n",
-            "skipped line 1 as a heading and took line 3 as column names",
-        ),
+        ("Nile\n\nyear,flow\n1871,5\n", "skipped line 1 as a heading"),
         (
             "year,flow\n1871,5\n1872,6\nTotal,11\n",
             "footer from line 4",
@@ -65,7 +62,7 @@ fn what_is_skipped_or_guessed_is_noted() {
             "flow\n5\n\n6\n",
             "line 3; if they are missing values, pass --keep-blank-rows",
         ),
-        ("Report,\nJan,5\nFeb,6\n", "took line 1 as data"),
+        ("day,flow\n,m3/s\nMon,5\n", "line 2 as a row of units"),
         ("about 5\n6\n", "--no-header"),
         ("12,5\n11,5\n14,5\n", "--delimiter comma"),
     ] {

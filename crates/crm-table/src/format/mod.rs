@@ -6,6 +6,8 @@ mod workbook;
 
 use std::io::{BufRead, BufReader, Cursor, Read};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 pub use gzip::MAX_RATIO;
 pub use workbook::MAX_WORKBOOK_BYTES;
 
@@ -20,15 +22,19 @@ pub fn text(
     listener: &dyn Fn(Note),
 ) -> Result<Box<dyn Read + Send>, Problem> {
     let mut bytes = BufReader::with_capacity(CHUNK_BYTES, bytes);
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(options.encoding).bom_override(true);
+    decoder.utf8_passthru(true).strip_bom(true);
     Ok(match bytes.fill_buf()? {
-        [0x1f] | [0x1f, 0x8b, ..] => Box::new(gzip::Unpacked::new(bytes)),
+        [0x1f] | [0x1f, 0x8b, ..] => Box::new(decoder.build(gzip::Unpacked::new(bytes))),
         [b'P', b'K', 3, 4, ..] => {
             let (text, delimiter) = workbook::text(bytes, options.sheet.as_deref(), listener)?;
-            (options.delimiter, options.encoding) = (Some(delimiter), None);
-            request.is_live = false;
+            (options.delimiter, request.is_live) = (Some(delimiter), false);
             Box::new(Cursor::new(text))
         }
-        _ => Box::new(bytes),
+        // The decoder waits for three bytes, which would hold back a first row of `5`.
+        head if head.is_ascii() && options.encoding.is_none() => Box::new(bytes),
+        _ => Box::new(decoder.build(bytes)),
     })
 }
 

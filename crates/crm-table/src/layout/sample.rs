@@ -1,8 +1,9 @@
 //! The first rows of a file, split by one delimiter.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::Problem;
+use super::Refusal;
 use crate::class::Class;
 use crate::column::folded;
 use crate::record::{MAX_ROW_BYTES, Record, Splitter};
@@ -27,11 +28,13 @@ pub struct Head<'a> {
 }
 
 /// A row that is not blank.
+#[derive(Clone)]
 pub struct Row {
     pub record: Record,
     pub classes: Vec<Class>,
-    pub offset: usize,
     pub line: u64,
+    /// The offset and the line of what follows.
+    pub next: (usize, u64),
     pub precedes_blank: bool,
 }
 
@@ -40,8 +43,12 @@ impl Row {
         self.classes.get(column).copied().unwrap_or(Class::Missing)
     }
 
-    pub fn text(&self, column: usize) -> String {
-        String::from_utf8_lossy(self.record.cell(column)).into()
+    pub fn text(&self, column: usize) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.record.cell(column))
+    }
+
+    pub fn width(&self) -> usize {
+        self.classes.len()
     }
 
     pub fn filled_cells(&self) -> usize {
@@ -50,6 +57,10 @@ impl Row {
 
     pub fn is_comment(&self) -> bool {
         self.record.cell(0).starts_with(b"# ")
+    }
+
+    pub fn is_lone_text(&self) -> bool {
+        self.filled_cells() == 1 && self.class(0) >= Class::Code
     }
 
     pub fn may_end_title(&self) -> bool {
@@ -65,106 +76,95 @@ impl Row {
     pub fn has_number(&self) -> bool {
         self.classes.contains(&Class::Number) && !self.is_comment()
     }
+
+    pub fn has_missing_mark(&self) -> bool {
+        let mut cells = self.record.cells().zip(&self.classes);
+        cells.any(|(cell, &class)| class == Class::Missing && !cell.is_empty())
+    }
 }
 
 pub struct Sample {
-    pub delimiter: u8,
     pub splitter: Splitter,
     /// Their cells are without the unit of their column.
     pub rows: Vec<Row>,
     pub units: Vec<Option<Unit>>,
     /// The commonest width among the rows that look like data.
     pub width: usize,
-    /// What cut the sample short, and its line.
-    pub failure: Option<(u64, Problem)>,
+    /// The columns of numbers, dates and codes, with their classes.
+    pub typed: Vec<(usize, Class)>,
+    /// Why there are no more rows.
+    pub end: Refusal,
     /// Whether more of the file would leave it as it is.
     pub is_complete: bool,
 }
 
 impl Sample {
-    pub fn new(head: Head, delimiter: u8) -> Self {
-        Self::split(head, delimiter, Splitter::new(delimiter))
-    }
-
-    pub fn split(head: Head, delimiter: u8, mut splitter: Splitter) -> Self {
-        let (mut rows, mut offset, mut line) = (Vec::<Row>::new(), 0, head.line);
-        let mut failure = None;
-        let is_complete = loop {
-            if rows.len() == MAX_ROWS || offset >= MAX_BYTES {
-                break true;
-            }
-            let mut record = Record::default();
+    pub fn new(head: Head, mut splitter: Splitter) -> Self {
+        let (mut rows, mut next) = (Vec::<Row>::new(), (0, head.line));
+        let end = loop {
+            let (mut record, (offset, line)) = (Record::default(), next);
             match splitter.split(&head.text[offset..], head.is_whole_file, &mut record) {
-                Ok(true) => {}
-                Ok(false) => break head.is_whole_file,
-                Err(error) => {
-                    failure = Some((line, error));
-                    break true;
-                }
+                _ if rows.len() == MAX_ROWS || offset >= MAX_BYTES => break Refusal::NoData,
+                Ok(true) => next = (offset + record.bytes, line + record.lines),
+                Ok(false) if head.is_whole_file => break Refusal::NoData,
+                Ok(false) => break Refusal::NeedsMoreRows,
+                Err(problem) => break Refusal::At(line, problem),
             }
-            let next = (offset + record.bytes, line + record.lines);
-            if !record.is_blank() {
+            if !record.is_blank {
                 rows.push(Row {
                     classes: (record.cells().map(|cell| Class::of(cell, head.missing))).collect(),
                     record,
-                    offset,
                     line,
+                    next,
                     precedes_blank: false,
                 });
             } else if let Some(last) = rows.last_mut() {
                 last.precedes_blank = true;
             }
-            (offset, line) = next;
         };
-        let mut sample = Self {
-            delimiter,
+        let widest = rows.iter().map(Row::width).max().unwrap_or(0);
+        let units = (0..widest).map(|i| take_unit(&mut rows, i)).collect();
+        let first = rows.iter().position(Row::has_number).unwrap_or(0);
+        let data = || rows[first..].iter().filter(|row| !row.is_comment());
+        let width = commonest(data().map(Row::width)).map_or(1, |(width, _)| width);
+        let is_regular = |row: &&Row| row.has_number() || row.class(0) < Class::Code;
+        let regular = || data().filter(|row| row.width() == width).filter(is_regular);
+        let classes = (0..width).map(|column| (column, column_class(regular(), column)));
+        let is_typed = |&(_, class): &(usize, Class)| Class::Missing < class && class < Class::Word;
+        Self {
+            typed: classes.filter(is_typed).collect(),
+            is_complete: !matches!(end, Refusal::NeedsMoreRows),
             splitter,
-            units: take_units(&mut rows),
             rows,
-            width: 0,
-            failure,
-            is_complete,
-        };
-        let widths = sample.likely_data().map(|row| row.record.width());
-        sample.width = commonest(widths).map_or(1, |(width, _)| width);
-        sample
+            units,
+            width,
+            end,
+        }
     }
 
-    /// The rows from the first with a number on, or all if few have one.
-    pub fn likely_data(&self) -> impl Iterator<Item = &Row> {
-        let first = self.rows.iter().position(Row::has_number).unwrap_or(0);
-        self.rows[first..].iter().filter(|row| !row.is_comment())
+    /// How many cells of `row` look like their columns' names.
+    pub fn names_in(&self, row: &Row) -> usize {
+        let is_name = |&&(column, class): &&_| row.class(column).could_name(class);
+        self.typed.iter().filter(is_name).count()
     }
 }
 
-/// Strips the unit from each column in which most numbers have one, and none has another.
-fn take_units(rows: &mut [Row]) -> Vec<Option<Unit>> {
-    // For each column, the rows with a unit less those with a plain number.
-    let mut votes = Vec::<(i32, Vec<(usize, Unit)>)>::new();
-    for (at, row) in rows.iter().enumerate() {
-        votes.resize(votes.len().max(row.classes.len()), Default::default());
-        for (column, (lead, units)) in votes.iter_mut().enumerate().take(row.classes.len()) {
-            if row.classes[column] == Class::Number {
-                *lead -= 1;
-            } else if let Some(unit) = Unit::of(row.record.cell(column)) {
-                *lead += 1;
-                units.push((at, unit));
-            }
+/// Strips the unit from `column`, if most of its cells have one and none has another.
+fn take_unit(rows: &mut [Row], column: usize) -> Option<Unit> {
+    let filled = || rows.iter().filter(|row| row.class(column) > Class::Missing);
+    let unit_of = |row: &Row| Unit::of(row.record.cell(column));
+    let unit = filled().rev().find_map(unit_of)?;
+    let units: Vec<_> = filled().filter_map(unit_of).collect();
+    if 2 * units.len() < filled().count() || units.iter().any(|other| *other != unit) {
+        return None;
+    }
+    for row in rows {
+        if let Some(bare) = unit.strip(row.record.cell(column)) {
+            row.classes[column] = Class::of(&bare, &[]);
+            row.record.set(column, &bare);
         }
     }
-    let mut take = |column, (lead, units): (i32, Vec<(usize, Unit)>)| {
-        let (_, unit) = units.last().filter(|_| lead > 0)?;
-        let filled = rows.iter().filter(|row| row.class(column) > Class::Number);
-        let is_usual = 2 * units.len() >= filled.count();
-        (is_usual && units.iter().all(|(_, other)| other == unit)).then_some(())?;
-        for &(at, _) in &units {
-            let bare = unit.strip(rows[at].record.cell(column))?;
-            rows[at].record.set(column, &bare);
-            rows[at].classes[column] = Class::Number;
-        }
-        Some(unit.clone())
-    };
-    (0..).zip(votes).map(|(i, votes)| take(i, votes)).collect()
+    Some(unit)
 }
 
 /// The commonest item (the greatest, in a tie) and how often it occurs.
@@ -175,8 +175,8 @@ pub fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<(T, usize)> {
 }
 
 /// The class of `column` in `rows`: the most number-like that covers half of its filled cells.
-pub fn column_class<'a>(rows: impl Iterator<Item = &'a Row>, column: usize) -> Class {
-    let classes = rows.map(|row| row.class(column));
+pub fn column_class<'a>(rows: impl IntoIterator<Item = &'a Row>, column: usize) -> Class {
+    let classes = rows.into_iter().map(|row| row.class(column));
     let mut filled: Vec<_> = classes.filter(|&class| class != Class::Missing).collect();
     filled.sort_unstable();
     let middle = filled.len().saturating_sub(1) / 2;

@@ -37,8 +37,8 @@ pub struct Clock {
     /// That of the last cell, which is tried first.
     form: Form,
     order: Order,
-    /// Seconds added to each time, so that they run on evenly if an open order turns out otherwise.
-    shift: i64,
+    /// Hours added to each time, so that they run on evenly if an open order turns out otherwise.
+    shift: i32,
     months_per_step: Option<u32>,
 }
 
@@ -80,7 +80,7 @@ impl Clock {
         if 2 * times.len() <= cells.len() {
             return Ok(None);
         }
-        times.sort_by_key(|time| time.second);
+        times.sort_by_key(|time| time.wall());
         times.dedup();
         clock.months_per_step = months_per_step(&times).or(match clock.form {
             Form::Year => Some(12),
@@ -126,7 +126,7 @@ impl Clock {
             }
             _ => Problem::NotATime,
         })?;
-        time.second += self.shift;
+        time.hour += self.shift;
         Ok(time)
     }
 
@@ -139,7 +139,7 @@ impl Clock {
         {
             self.order = order(&[first, &String::from_utf8_lossy(cell)])?;
             if self.reading_order() == DayOrder::MonthFirst {
-                (self.form, self.shift) = (Form::Iso, day_first.second - month_first.second);
+                (self.form, self.shift) = (Form::Iso, day_first.hour - month_first.hour);
             }
         }
         if let Order::Likely(order, is_told @ false) = &mut self.order {
@@ -192,7 +192,7 @@ fn order(cells: &[&str]) -> Result<Order, Problem> {
     };
     let [a, b] = [0, 1].map(|side| -> Vec<_> {
         let times = readings.iter().filter_map(|times| times[side]);
-        times.map(|time| time.second.div_euclid(86_400)).collect()
+        times.map(|time| time.wall().div_euclid(86_400)).collect()
     });
     let pick = |is_first| [DayOrder::MonthFirst, DayOrder::DayFirst][usize::from(is_first)];
     if a.len() != b.len() {

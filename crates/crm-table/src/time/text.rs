@@ -3,7 +3,7 @@
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 
-use super::{DayOrder, NANOS, Time};
+use super::{DayOrder, MIDNIGHT, NANOS, Time};
 
 /// A date, which a time of day may follow. `%y` comes before `%Y`, which would take 24 as a year.
 const DATES: [&str; 16] = [
@@ -63,21 +63,24 @@ impl Form {
         match self {
             Self::Iso => {
                 let pieces = Pieces::parse(cell).ok()?;
-                let wall = pieces.date().to_datetime(pieces.time().unwrap_or_default());
                 let offset = pieces.to_numeric_offset().map(|offset| offset.seconds());
-                Some(Time::new(wall, offset))
+                Some(Time::civil(
+                    pieces.date(),
+                    pieces.time().unwrap_or(MIDNIGHT),
+                    offset,
+                ))
             }
             Self::Date(pattern) => dated(pattern, cell),
             Self::Month(pattern) => {
                 let mut parts = BrokenDownTime::parse(pattern, cell).ok()?;
                 parts.set_day(Some(1)).ok()?;
                 let date = parts.to_date().ok().filter(|date| date.year() >= 1000)?;
-                Some(Time::new(date.into(), None))
+                Some(Time::civil(date, MIDNIGHT, None))
             }
             Self::Year => {
                 let year = str::from_utf8(cell).ok()?.trim_end_matches(".0");
                 let date = jiff::civil::Date::new(year.parse().ok()?, 1, 1).ok()?;
-                Some(Time::new(date.into(), None))
+                Some(Time::civil(date, MIDNIGHT, None))
             }
             Self::Epoch(unit) => counted(unit, str::from_utf8(cell).ok()?),
         }
@@ -114,7 +117,7 @@ fn dated(pattern: &str, cell: &[u8]) -> Option<Time> {
             Some(["%z", "%:::z"].into_iter().find_map(read)?.seconds())
         }
     };
-    Some(Time::new(date.to_datetime(time), offset))
+    Some(Time::civil(date, time, offset))
 }
 
 #[inline]
@@ -127,10 +130,6 @@ fn counted(unit: i128, text: &str) -> Option<Time> {
             count as i128 * unit + (count.fract() * unit as f64) as i128
         }
     };
-    let time = jiff::Timestamp::from_nanosecond(nanos).ok()?;
-    (0..10_000_000_000 * NANOS).contains(&nanos).then(|| Time {
-        second: time.as_second(),
-        nanosecond: time.subsec_nanosecond(),
-        offset: Some(0),
-    })
+    let time = || Time::new((nanos / NANOS) as i64, (nanos % NANOS) as i32, Some(0));
+    (0..10_000_000_000 * NANOS).contains(&nanos).then(time)
 }

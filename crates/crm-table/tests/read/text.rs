@@ -47,12 +47,15 @@ fn a_slow_pipe_reads_like_a_file() {
 #[test]
 fn encodings() {
     let text = SAVED_FORMS[1];
-    for text in [text, &format!("\u{feff}{text}")] {
-        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
-            assert_eq!(read(bytes, "", Contents::Series), CLEAN);
-        }
+    let utf16 = |text: &str, to_bytes: fn(u16) -> [u8; 2], flag| {
+        let bytes: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
+        read(bytes, flag, Contents::Series)
+    };
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(utf16(&format!("\u{feff}{text}"), to_bytes, ""), CLEAN);
+        assert!(utf16(text, to_bytes, "").contains("Binary"));
     }
+    assert_eq!(utf16(text, u16::to_le_bytes, "--encoding utf-16le"), CLEAN);
     let latin = b"month,t\nM\xe4r,5\n";
     assert!(read(latin, "", Contents::Series).contains("NotUtf8"));
     assert_eq!(
@@ -77,7 +80,13 @@ fn one_column() {
             ("v,\n1,\n2,\n", "", "v / 1 / 2"),
             ("26.680,\n1.125,\n", "", " / 26.68 / 1.125"),
             ("v\n-999\n2\n", "--missing -999", "v / ? / 2"),
-            ("v\n1,5\n2,25\n3,5\n", "", "v / 1.5 / 2.25 / 3.5"),
+            ("value\n1,5\n2,25\n3,5\n", "", "value / 1.5 / 2.25 / 3.5"),
+            ("v\n1,5\n2,25\n3,5\n", "", "error: line 2…AmbiguousComma"),
+            (
+                "flow rate\n1,5\n4,7\n9,3\n",
+                "",
+                "flow rate / 1.5 / 4.7 / 9.3",
+            ),
             ("12,5\n11,25\n12,75\n", "", " / 12.5 / 11.25 / 12.75"),
             ("10,5\n12,05\n17,5\n", "", " / 10.5 / 12.05 / 17.5"),
             ("v\n1,234.5\n987\n", "", "v / 1234.5 / 987"),
@@ -136,6 +145,13 @@ fn marks() {
                 "",
                 "t|v / 1|1234 / 2|1234567",
             ),
+            (
+                "t;v\n1;(1,43)\n2;(1.200,5)\n",
+                "",
+                "t|v / 1|-1.43 / 2|-1200.5",
+            ),
+            ("v\n($1.43)\n$(2.5)\n$3\n", "", "v / -1.43 / -2.5 / 3"),
+            ("v\n1\n(-2)\n", "", "error: line 3…not a finite number"),
             ("t;v\n1;1.234\n2;2.345\n", "", "t|v / 1|1.234 / 2|2.345"),
             ("t;v\n1;1.120\n2;963\n", "", "error: 1.120…AmbiguousMark"),
             ("t,v\n1,1.125\n2,100\n", "", "t|v / 1|1.125 / 2|100"),
@@ -190,7 +206,9 @@ fn a_bad_cell_is_never_taken_for_a_heading() {
                 "",
                 "| / 10:00|2.8 / 10:01|2.5",
             ),
-            ("Jan;0,5\n\nFeb;18,25\n", "", "| / Jan|0.5 / Feb|18.25"),
+            ("Jan;0,5\n\nFeb;18,25\n", "", "error: AmbiguousHeader"),
+            ("Report,\nJan,5\nFeb,6\n", "", "error: AmbiguousHeader"),
+            ("Report,\nJan,5\n", "--skip 1", "| / Jan|5"),
             ("Nile\nvalue\n1\n2\n", "", "value / 1 / 2"),
             ("Nile\nflow\n1\n2\n", "--skip 1", "flow / 1 / 2"),
         ],
@@ -232,23 +250,23 @@ fn a_quoted_cell_may_start_with_a_line_break() {
 }
 
 #[test]
-fn headers_that_look_like_numbers() {
+fn headers_that_look_like_numbers_are_asked_about() {
+    for (text, table) in [
+        ("date,2024\n2020-01,1.5\n", "date|2024 / 2020-01|1.5"),
+        (",0\n0,1.5\n1,2.5\n", "|0 / 0|1.5 / 1|2.5"),
+        ("0,1\n1.5,2.5\n3.5,4.5\n", "0|1 / 1.5|2.5 / 3.5|4.5"),
+        (
+            "land,2019,2020\nPeru,1.5,2\n",
+            "land|2019|2020 / Peru|1.5|2",
+        ),
+    ] {
+        let asked = (text, "", "error: line 1…AmbiguousHeader");
+        assert_reads(Contents::Numbers, &[asked, (text, "--header", table)]);
+    }
     assert_reads(
         Contents::Numbers,
         &[
-            (
-                "date,2024\n2020-01,1.5\n2020-02,2\n",
-                "",
-                "date|2024 / 2020-01|1.5 / 2020-02|2",
-            ),
-            (",0\n0,1.5\n1,2.5\n", "", "|0 / 0|1.5 / 1|2.5"),
-            ("0,1\n1.5,2.5\n3.5,4.5\n", "", "0|1 / 1.5|2.5 / 3.5|4.5"),
             ("0,1\n1,2.5\n2,3.5\n", "", "| / 0|1 / 1|2.5 / 2|3.5"),
-            (
-                "land,2019,2020\nPeru,1.5,2\n",
-                "",
-                "land|2019|2020 / Peru|1.5|2",
-            ),
             ("x1,x2\n1,2\n", "", "x1|x2 / 1|2"),
             ("7\n1\n", "--header", "7 / 1"),
             ("start,5\n1,6\n", "--no-header", "| / start|5 / 1|6"),
@@ -318,9 +336,10 @@ fn labels() {
                 "",
                 "site|species / A|1,5",
             ),
-            ("a,x\nb,y\nb,z\n", "", "| / a|x / b|y / b|z"),
+            ("a,x\nb,y\nb,x\n", "", "| / a|x / b|y / b|x"),
+            ("a,x\nb,y\nb,z\n", "", "error: line 1…AmbiguousHeader"),
+            ("a,x\nb,y\n", "--no-header", "| / a|x / b|y"),
             ("1,5\n1,7\n", "", "| / 1|5 / 1|7"),
-            ("```\nsite,species\na,x\n```\n", "", "site|species / a|x"),
             (
                 "chapter,lemma\n1,the\n2,total\n",
                 "",

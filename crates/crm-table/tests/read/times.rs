@@ -105,6 +105,20 @@ fn the_order_of_day_and_month_is_found_or_asked_for() {
 }
 
 #[test]
+fn a_time_is_small_and_exact() {
+    assert_eq!(size_of::<Option<Time>>(), 12);
+    let cells = [
+        "1969-12-31T23:59:59.25",
+        "1970-01-01T00:00+00:20",
+        "1970-01-01T00:00-05:45",
+    ];
+    let (_, times) = read("time", &cells, None).unwrap().unwrap();
+    let millis: Vec<_> = times.iter().map(|t| t.instant() / 1_000_000).collect();
+    assert_eq!(millis, [-750, -1_200_000, 20_700_000]);
+    assert_eq!((times[0].months(), times[2].wall_seconds()), (-1, 0.0));
+}
+
+#[test]
 fn durations() {
     for (text, minutes) in [("1d", 1440), ("90m", 90), ("1h30m", 90), ("1w", 10_080)] {
         assert_eq!(parse_duration(text), Ok(Duration::from_secs(60 * minutes)));
