@@ -2,6 +2,8 @@
 
 use super::number::Reading;
 
+const MISSING_MARKS: [&str; 7] = ["", "NA", "N/A", "#N/A", "NaN", "-NaN", "null"];
+
 /// The look of a cell, or of most cells in a column, from the most number-like to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
@@ -45,12 +47,7 @@ impl Class {
 pub fn is_missing(cell: &[u8], others: &[String]) -> bool {
     let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
     // -999 is also written -999.0 and -999,0.
-    let is_same_number = |word: &str| {
-        word.parse()
-            .is_ok_and(|number: f64| Reading::of(cell).value() == Some(number))
-    };
-    ["", "NA", "N/A", "#N/A", "NaN", "-NaN", "null"]
-        .into_iter()
-        .any(is)
-        || others.iter().any(|word| is(word) || is_same_number(word))
+    let is_same = |number: f64| Reading::of(cell).value() == Some(number);
+    MISSING_MARKS.into_iter().any(is)
+        || (others.iter()).any(|word| is(word) || word.parse().is_ok_and(is_same))
 }

@@ -82,25 +82,20 @@ impl Column {
 
 /// A name without its case and the ways of joining words.
 pub fn folded(name: &str) -> String {
-    let kept = name
-        .nfkc()
-        .filter(|c| !c.is_whitespace() && !"_-".contains(*c));
-    kept.flat_map(char::to_lowercase).collect()
+    let is_kept = |c: &char| !c.is_whitespace() && !"_-".contains(*c);
+    String::from_iter(name.nfkc().filter(is_kept)).to_lowercase()
 }
 
 impl Table {
     /// The columns that `name` could mean: by exact name, else by loose name, else by number from 1.
     pub fn matching(&self, name: &str) -> Vec<usize> {
-        let tests: [&dyn Fn(&Column) -> bool; 3] = [
-            &|column| column.name.as_deref() == Some(name),
-            &|column| column.is_named(&[name]),
-            &|column| name.parse() == Ok(column.position + 1),
-        ];
-        let found = |test: &dyn Fn(&Column) -> bool| -> Vec<_> {
+        let found = |test: &dyn Fn(&Column) -> bool| {
             let columns = self.columns().iter().filter(|column| test(column));
-            columns.map(|column| column.position).collect()
+            Some(Vec::from_iter(columns.map(|c| c.position))).filter(|found| !found.is_empty())
         };
-        let mut attempts = tests.into_iter().map(found);
-        attempts.find(|found| !found.is_empty()).unwrap_or_default()
+        found(&|column| column.name.as_deref() == Some(name))
+            .or_else(|| found(&|column| column.is_named(&[name])))
+            .or_else(|| found(&|column| name.parse() == Ok(column.position + 1)))
+            .unwrap_or_default()
     }
 }

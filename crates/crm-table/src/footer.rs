@@ -24,6 +24,7 @@ enum Footer {
 impl Table {
     /// Whether the current row is data. If not, it is either in a footer, which is then consumed,
     /// or too near the end of what has been read to tell.
+    #[inline]
     pub(crate) fn passes_for_data(&mut self) -> Result<bool> {
         let Some(footer) = self.footer(&self.record) else {
             return Ok(true);
@@ -38,9 +39,9 @@ impl Table {
             self.has_total_as_label |= is_total;
             return Ok(true);
         }
-        if self.source.has_ended() {
+        if self.source.has_ended {
             (self.listener)(Note::Footer(self.line));
-            self.source.consume(self.source.pending().len());
+            self.source.consume(self.source.pending().len(), 0);
         }
         Ok(false)
     }
@@ -72,11 +73,9 @@ impl Table {
 
     /// Whether what has been read shows that the current row does not start a footer.
     fn data_follows(&mut self) -> bool {
-        let (text, is_all) = (self.source.pending(), self.source.has_ended());
         let (mut record, mut offset, mut line) = (Record::default(), 0, self.line);
         while offset <= MAX_BYTES {
-            let splitter = &mut self.layout.splitter;
-            match splitter.split(&text[offset..], is_all, &mut record) {
+            match self.splitter.split(&self.source, offset, &mut record) {
                 Ok(false) => return false,
                 Ok(true) if record.is_blank || self.footer(&record).is_some() => {
                     (offset, line) = (offset + record.bytes, line + record.lines);

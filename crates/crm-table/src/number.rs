@@ -92,9 +92,7 @@ impl Convention {
 
 #[inline]
 fn plain(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse(cell)
-        .ok()
-        .filter(|x: &f64| x.is_finite())
+    (fast_float2::parse(cell).ok()).filter(|x: &f64| x.is_finite())
 }
 
 #[inline]

@@ -1,11 +1,16 @@
 //! Splits text into rows of cells.
+//!
+//! `csv_core` reads only the quoted cells. On the others it takes four times as long as `memchr`,
+//! and on whole rows it hides blank lines and takes a quote after a space as text.
 
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
+use memchr::memchr2;
 
 use crate::Problem;
 use crate::format::json::Keys;
+use crate::source::Source;
 
 pub const MAX_ROW_BYTES: usize = 1 << 20;
 pub const MAX_COLUMNS: usize = 20_000;
@@ -41,6 +46,7 @@ impl Record {
     }
 
     /// The width without the empty cells at the end.
+    #[inline]
     pub fn filled_width(&self) -> usize {
         let last = self.cells.iter().rposition(|cell| !cell.is_empty());
         last.map_or(0, |column| column + 1)
@@ -82,90 +88,75 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(delimiter: u8) -> Self {
+    pub fn new(delimiter: u8, keys: Option<Keys>) -> Self {
         Self {
             delimiter,
-            keys: None,
+            keys,
             reader: ReaderBuilder::new().delimiter(delimiter).build(),
             cell: vec![0; MAX_ROW_BYTES + 1],
         }
     }
 
-    pub fn json() -> Self {
-        let mut splitter = Self::new(b',');
-        splitter.keys = Some(Keys::default());
-        splitter
-    }
-
-    /// Splits the first row of `text` into `record`, or returns `false` if it is not all there.
-    pub fn split(
-        &mut self,
-        text: &[u8],
-        is_all: bool,
-        record: &mut Record,
-    ) -> Result<bool, Problem> {
+    /// Fills `row` from the offset `at` in `text`, or returns `false` if it is not all there.
+    pub fn split(&mut self, text: &Source, at: usize, row: &mut Record) -> Result<bool, Problem> {
+        let (is_all, text) = (text.has_ended, &text.pending()[at..]);
         let is_cut = text.len() > MAX_ROW_BYTES;
         let text = &text[..text.len().min(MAX_ROW_BYTES + 1)];
-        record.text.clear();
-        record.cells.clear();
-        (record.is_blank, record.bytes, record.lines) = (false, 0, 1);
+        row.text.clear();
+        row.cells.clear();
+        (row.is_blank, row.bytes, row.lines) = (false, 0, 1);
         let is_whole = match &mut self.keys {
-            Some(keys) => keys.split(text, record)?,
-            None => self.split_cells(text, record)?,
+            Some(keys) => keys.split(text, row)?,
+            None => self.split_cells(text, row)?,
         };
-        let is_in_quotes = || text[record.bytes..].starts_with(b"\"");
+        let is_in_quotes = || text[row.bytes..].starts_with(b"\"");
         match is_whole {
-            true if record.width() > MAX_COLUMNS => Err(Problem::TooWide),
+            true if row.width() > MAX_COLUMNS => Err(Problem::TooWide),
             false if (is_all || is_cut) && is_in_quotes() => Err(Problem::OpenQuote),
             false if is_cut => Err(Problem::TooLong),
             _ => Ok(is_whole),
         }
     }
 
-    /// `csv_core` is given a cell at a time, since it would take a quote after a space as text,
-    /// pass over blank lines, and let a stray quote swallow the rows below.
     fn split_cells(&mut self, text: &[u8], record: &mut Record) -> Result<bool, Problem> {
-        self.reader.reset();
         loop {
             let is_padding = |&&b: &&u8| b == b' ' || (b == b'\t' && self.delimiter != b'\t');
             record.bytes += text[record.bytes..].iter().take_while(is_padding).count();
             let rest = &text[record.bytes..];
-            if record.width() == 0 && rest.starts_with(b"\n") {
-                (record.is_blank, record.bytes) = (true, record.bytes + 1);
-                return Ok(true);
-            }
-            let (result, read, written) = self.reader.read_field(rest, &mut self.cell);
-            let (ReadFieldResult::Field { record_end }, 1..) = (result, read) else {
-                return Ok(false);
+            let is_quoted = rest.starts_with(b"\"");
+            let end = match is_quoted {
+                true => self.push_quoted(rest, record)?,
+                false => memchr2(self.delimiter, b'\n', rest).inspect(|&i| record.push(&rest[..i])),
             };
-            let (typed, is_quoted) = (&rest[..read - 1], rest[0] == b'"');
-            // In `"Big" Joe` the quotes are part of the text.
-            let is_text = is_quoted && !self.is_enclosed(trim(typed), record.width())?;
-            record.push(if is_text {
-                typed
-            } else {
-                &self.cell[..written]
-            });
-            record.bytes += read;
-            if record_end {
+            let Some(end) = end else { return Ok(false) };
+            record.bytes += end + 1;
+            if rest[end] == b'\n' {
                 record.is_blank = record.filled_width() == 0 && !(is_quoted && record.width() == 1);
-                record.lines = self.reader.line() - 1;
                 return Ok(true);
             }
         }
     }
 
-    /// Whether quotes enclose the cell `typed`, as they must if it has several lines.
-    fn is_enclosed(&self, typed: &[u8], column: usize) -> Result<bool, Problem> {
+    /// Adds the quoted cell that starts `text`, and returns the position of what ends it.
+    fn push_quoted(&mut self, text: &[u8], record: &mut Record) -> Result<Option<usize>, Problem> {
+        self.reader.reset();
+        let (result, read, written) = self.reader.read_field(text, &mut self.cell);
+        if !matches!(result, ReadFieldResult::Field { .. }) {
+            return Ok(None);
+        }
+        let (typed, unquoted) = (trim(&text[..read - 1]), &self.cell[..written]);
         let count = |wanted: u8| typed.iter().filter(|&&byte| byte == wanted).count();
         let is_closed = typed.ends_with(b"\"") && count(b'"') % 2 == 0;
         // Two lone quotes, one under the other, are ditto marks with a row between them.
         let is_ditto_mark = typed.starts_with(b"\"\n")
             && typed.ends_with(&[self.delimiter, b'"'])
-            && count(self.delimiter) >= column;
+            && count(self.delimiter) >= record.width();
         if is_ditto_mark || (!is_closed && count(b'\n') > 0) {
             return Err(Problem::OpenQuote);
         }
-        Ok(is_closed)
+        // In `"Big" Joe` the quotes are part of the text.
+        record.push(if is_closed { unquoted } else { typed });
+        record.lines += count(b'\n') as u64;
+        Ok(Some(read - 1))
     }
 }

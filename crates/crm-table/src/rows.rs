@@ -24,7 +24,7 @@ impl Table {
     /// Reads more of the file, which may block, or returns `false` if there is no more. A
     /// reader may give [`ErrorKind::WouldBlock`] to end the wait with nothing read.
     pub fn wait(&mut self) -> Result<bool> {
-        if self.source.has_ended() {
+        if self.source.has_ended {
             return Ok(false);
         }
         match self.source.fill() {
@@ -35,37 +35,32 @@ impl Table {
         }
     }
 
-    /// Moves to the next row of data if it has been read. If not, flush any output and [`wait`].
-    ///
-    /// [`wait`]: Self::wait
+    /// Moves to the next row of data if it has been read. If not, flush any output and `wait`.
     pub fn advance_without_waiting(&mut self) -> Result<bool> {
         loop {
-            self.line = self.next_line;
-            let (text, is_all) = (self.source.pending(), self.source.has_ended());
+            self.line = self.source.line;
+            let text = self.source.pending();
             let is_stuck = || memchr::memchr_iter(b'\n', text).count() > MAX_LIVE_ROW_LINES;
-            match self.layout.splitter.split(text, is_all, &mut self.record) {
-                Ok(true) => {}
-                Ok(false) if self.is_live && is_stuck() => {
-                    return Err(self.skip_line(Problem::OpenQuote));
-                }
-                Ok(false) => return Ok(false),
-                Err(problem) => return Err(self.skip_line(problem)),
-            }
-            if !self.passes_for_data()? {
+            let is_whole = match self.splitter.split(&self.source, 0, &mut self.record) {
+                Ok(false) if self.is_live && is_stuck() => Err(Problem::OpenQuote),
+                result => result,
+            };
+            if !is_whole.map_err(|problem| self.skip_line(problem))? || !self.passes_for_data()? {
                 return Ok(false);
             }
-            self.source.consume(self.record.bytes);
-            self.next_line += self.record.lines;
+            self.source.consume(self.record.bytes, self.record.lines);
             // Files that were joined, and programs that were started again, repeat their header.
             let is_header = |header: &Record| header.cells().eq(self.record.cells());
             if self.record.is_blank && !self.options.keep_blank_rows {
                 self.blank_line = self.blank_line.or(Some(self.line));
-            } else if self.layout.header.as_ref().is_some_and(is_header) {
+            } else if self.record.width() == 1 && self.record.cell(0) == b"```" {
+                // The end of a table that was copied from Markdown.
+            } else if self.header.as_ref().is_some_and(is_header) {
                 self.tell_once(Note::RepeatedHeader(self.line));
             } else {
                 // In one column, a blank row may have been meant as a missing value.
                 if let Some(line) = self.blank_line.take()
-                    && self.layout.splitter.delimiter == NO_DELIMITER
+                    && self.splitter.delimiter == NO_DELIMITER
                 {
                     self.tell_once(Note::BlankRows(line));
                 }
@@ -77,8 +72,7 @@ impl Table {
 
     pub(crate) fn skip_line(&mut self, problem: Problem) -> Box<Error> {
         self.source.skip_line();
-        self.next_line += 1;
-        self.row_problem(problem)
+        self.error(None, problem)
     }
 
     #[inline]
@@ -87,7 +81,7 @@ impl Table {
         if (cells >= least && self.record.filled_width() <= columns) || self.record.is_blank {
             return Ok(());
         }
-        Err(self.row_problem(Problem::Width { cells, columns }))
+        Err(self.error(None, Problem::Width { cells, columns }))
     }
 
     fn tell_once(&mut self, note: Note) {

@@ -1,31 +1,33 @@
 //! A file's text, with its line ends made uniform and room to look ahead.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 pub const CHUNK_BYTES: usize = 1 << 16;
 
 pub struct Source {
-    reader: Box<dyn Read + Send>,
-    chunk: Vec<u8>,
+    reader: BufReader<Box<dyn Read + Send>>,
     text: Vec<u8>,
     /// How much of `text` has been consumed.
     start: usize,
+    /// The line on which the pending text starts.
+    pub line: u64,
+    /// Whether nothing will follow the pending text.
+    pub has_ended: bool,
     follows_carriage_return: bool,
     /// Whether the rest of a line is dropped as it comes.
     is_skipping: bool,
-    has_ended: bool,
 }
 
 impl Source {
     pub fn new(reader: Box<dyn Read + Send>) -> Self {
         Self {
-            reader,
-            chunk: vec![0; CHUNK_BYTES],
+            reader: BufReader::with_capacity(CHUNK_BYTES, reader),
             text: Vec::new(),
             start: 0,
+            line: 1,
+            has_ended: false,
             follows_carriage_return: false,
             is_skipping: false,
-            has_ended: false,
         }
     }
 
@@ -34,49 +36,36 @@ impl Source {
         &self.text[self.start..]
     }
 
-    pub fn consume(&mut self, bytes: usize) {
-        self.start += bytes;
+    pub fn consume(&mut self, bytes: usize, lines: u64) {
+        (self.start, self.line) = (self.start + bytes, self.line + lines);
     }
 
     /// Consumes a line, even one whose end has not come yet.
     pub fn skip_line(&mut self) {
         let end = memchr::memchr(b'\n', self.pending());
         self.is_skipping = end.is_none();
-        self.start = end.map_or(self.text.len(), |end| self.start + end + 1);
-    }
-
-    /// Whether nothing will follow the pending text.
-    pub fn has_ended(&self) -> bool {
-        self.has_ended
+        let bytes = end.map_or(self.pending().len(), |end| end + 1);
+        self.consume(bytes, end.is_some().into());
     }
 
     /// Reads once, which may block.
     pub fn fill(&mut self) -> io::Result<()> {
-        self.text.drain(..self.start);
-        self.start = 0;
-        let count = match self.reader.read(&mut self.chunk) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
+        self.text.drain(..std::mem::take(&mut self.start));
+        let chunk = match self.reader.fill_buf() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
             result => result?,
         };
-        if count == 0 {
-            self.has_ended = true;
-            if self.text.last().is_some_and(|&last| last != b'\n') {
-                self.text.push(b'\n');
-            }
-        }
-        let mut rest = &self.chunk[..count];
-        while !rest.is_empty() {
-            if std::mem::take(&mut self.follows_carriage_return) {
-                rest = rest.strip_prefix(b"\n").unwrap_or(rest);
-            }
-            let Some(end) = memchr::memchr(b'\r', rest) else {
-                self.text.extend_from_slice(rest);
-                break;
-            };
-            self.text.extend_from_slice(&rest[..end]);
+        let mut from = usize::from(self.follows_carriage_return && chunk.starts_with(b"\n"));
+        for end in memchr::memchr_iter(b'\r', chunk) {
+            self.text.extend(&chunk[from..end]);
             self.text.push(b'\n');
-            self.follows_carriage_return = true;
-            rest = &rest[end + 1..];
+            from = end + 1 + usize::from(chunk.get(end + 1) == Some(&b'\n'));
+        }
+        self.text.extend(&chunk[from..]);
+        (self.has_ended, self.follows_carriage_return) = (chunk.is_empty(), chunk.ends_with(b"\r"));
+        self.reader.consume(self.reader.buffer().len());
+        if self.has_ended && self.text.last().is_some_and(|&last| last != b'\n') {
+            self.text.push(b'\n');
         }
         if self.is_skipping {
             self.skip_line();

@@ -7,8 +7,8 @@ use std::mem::Discriminant;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::class::{self, Class};
-use crate::layout::Layout;
-use crate::record::Record;
+use crate::layout::sample::Row;
+use crate::record::{Record, Splitter};
 use crate::source::Source;
 use crate::{Clock, Column, DayOrder, Error, Note, Options, Problem, Result, Time};
 
@@ -18,11 +18,14 @@ pub struct Table {
     pub(crate) options: Options,
     pub(crate) listener: Box<dyn Fn(Note) + Send>,
     pub(crate) source: Source,
-    pub(crate) layout: Layout,
+    pub(crate) splitter: Splitter,
+    pub(crate) columns: Vec<Column>,
+    /// The row of names, if no row of data could be the same.
+    pub(crate) header: Option<Record>,
+    pub(crate) first_rows: Vec<Row>,
     pub(crate) is_live: bool,
     pub(crate) record: Record,
     pub(crate) line: u64,
-    pub(crate) next_line: u64,
     pub(crate) rows_read: u64,
     /// Of the numbers read from each column.
     pub(crate) sums: Vec<f64>,
@@ -53,7 +56,7 @@ impl Table {
 
     /// The columns. There is at least one.
     pub fn columns(&self) -> &[Column] {
-        &self.layout.columns
+        &self.columns
     }
 
     /// The line on which the current row starts.
@@ -70,7 +73,7 @@ impl Table {
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<Option<f64>> {
         self.check_width(column + 1)?;
-        let (cell, of) = (self.record.cell(column), &mut self.layout.columns[column]);
+        let (cell, of) = (self.record.cell(column), &mut self.columns[column]);
         let stripped = of.unit.as_ref().map(|unit| unit.strip(cell).ok_or(unit));
         let bare = stripped.iter().flatten().next().map_or(cell, |bare| bare);
         // The user's own marks come first, since they may be numbers such as -999.
@@ -104,20 +107,13 @@ impl Table {
     #[inline]
     pub fn key(&self, column: usize) -> Result<Cow<'_, str>> {
         let text = self.text(column)?;
-        Ok(if text.is_ascii() {
-            text.into()
-        } else {
-            text.nfc().collect()
-        })
+        let composed = (!text.is_ascii()).then(|| text.nfc().collect());
+        Ok(composed.unwrap_or(Cow::Borrowed(text)))
     }
 
     /// The clock of `column`, if its first cells are times. `order` settles dates like `01/02/2024`.
     pub fn clock(&self, column: usize, order: Option<DayOrder>) -> Result<Option<Clock>> {
-        let cells = self
-            .layout
-            .first_rows
-            .iter()
-            .map(|row| row.record.cell(column));
+        let cells = self.first_rows.iter().map(|row| row.record.cell(column));
         let cells = cells.filter(|cell| !class::is_missing(cell, &self.options.missing));
         let cells: Vec<_> = cells.filter_map(|cell| str::from_utf8(cell).ok()).collect();
         Clock::find(&self.columns()[column], &cells, self.is_live, order)
@@ -143,30 +139,26 @@ impl Table {
 
     /// An error that names the file, `line` and `column`.
     pub fn error_at(&self, line: u64, column: usize, message: impl Display) -> Box<Error> {
-        self.column_problem(line, column, Problem::Rejected(message.to_string()))
+        let mut error = self.error(Some(column), Problem::Rejected(message.to_string()));
+        error.line = Some(line);
+        error
     }
 
     /// An error that names the file and the current line.
     pub fn row_error(&self, message: impl Display) -> Box<Error> {
-        self.row_problem(Problem::Rejected(message.to_string()))
+        self.error(None, Problem::Rejected(message.to_string()))
     }
 
-    pub(crate) fn row_problem(&self, problem: Problem) -> Box<Error> {
+    pub(crate) fn error(&self, column: Option<usize>, problem: Problem) -> Box<Error> {
         let mut error = Error::new(&self.name, Some(self.line), problem);
+        error.column = column.map(|column| (column + 1, self.columns()[column].name.clone()));
         error.is_first_row = self.rows_read <= 1;
-        error
-    }
-
-    fn column_problem(&self, line: u64, column: usize, problem: Problem) -> Box<Error> {
-        let mut error = self.row_problem(problem);
-        error.line = Some(line);
-        error.column = Some((column + 1, self.columns()[column].name.clone()));
         error
     }
 
     #[cold]
     fn cell_problem(&self, column: usize, problem: Problem) -> Box<Error> {
-        let mut error = self.column_problem(self.line, column, problem);
+        let mut error = self.error(Some(column), problem);
         error.cell = Some(String::from_utf8_lossy(self.record.cell(column)).into());
         error
     }

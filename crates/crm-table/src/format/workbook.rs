@@ -1,9 +1,11 @@
 //! A sheet of an `.xlsx` workbook, as the text that a spreadsheet would export.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
+use std::mem;
 
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
 use crate::record::NO_DELIMITER;
 use crate::{Note, Problem};
@@ -68,55 +70,42 @@ fn check_sizes(packed: &[u8]) -> Result<(), Problem> {
 /// A line for each row, from the first column in use to the last.
 fn sheet_text(workbook: &mut Workbook, name: &str) -> Result<Option<(Vec<u8>, u8)>, Problem> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
-    let (mut cells, mut texts) = (Vec::new(), String::new());
+    let (mut lines, mut left, mut right) = (BTreeMap::new(), usize::MAX, 0);
+    let mut bytes = 0;
     while let Some(cell) = reader.next_cell().map_err(damaged)? {
-        if let Some(text) = cell_text(cell.get_value()) {
-            let start = texts.len() as u32;
-            texts.push_str(&text);
-            within_limit(texts.len())?;
-            cells.push((cell.get_position(), start..texts.len() as u32));
-        }
+        let (row, column) = (
+            cell.get_position().0 as usize,
+            cell.get_position().1 as usize,
+        );
+        let text = match Data::from(cell.get_value().clone()) {
+            Data::Empty => continue,
+            Data::DateTime(time) => time_text(&time),
+            Data::String(text) => format!("\"{}\"", text.replace('"', "\"\"")),
+            other => other.to_string(),
+        };
+        // A line so far, and the columns of its first and last cells.
+        let (line, _, last) = (lines.entry(row)).or_insert((String::new(), column, column));
+        let gap = column.checked_sub(mem::replace(last, column));
+        let gap = gap.ok_or_else(|| damaged("its cells are out of order"))?;
+        (left, right, bytes) = (
+            left.min(column),
+            right.max(column),
+            bytes + gap + text.len(),
+        );
+        within_limit(bytes)?;
+        line.extend([",".repeat(gap), text]);
     }
-    cells.sort_by_key(|(position, _)| *position);
-    let columns = || cells.iter().map(|((_, column), _)| *column);
-    let (Some(left), Some(right)) = (columns().min(), columns().max()) else {
+    let Some((&last_row, _)) = lines.last_key_value() else {
         return Ok(None);
     };
-    let rows = cells.chunk_by(|(a, _), (b, _)| a.0 == b.0);
-    let padding = (rows.clone().count()).saturating_mul((right - left) as usize);
-    let last_row = cells[cells.len() - 1].0.0 as usize;
-    within_limit(padding.saturating_add(texts.len() + last_row))?;
-    let (mut text, mut line) = (Vec::new(), 0);
-    let pad = |text: &mut Vec<u8>, byte, count: u32| text.resize(text.len() + count as usize, byte);
-    for row in rows {
-        pad(&mut text, b'\n', row[0].0.0 - line);
-        line = row[0].0.0;
-        let mut at = left;
-        for ((_, column), range) in row {
-            pad(&mut text, b',', column - at);
-            text.extend(texts[range.start as usize..range.end as usize].bytes());
-            at = *column;
-        }
-        pad(&mut text, b',', right - at);
+    within_limit((lines.len().saturating_mul(right - left)).saturating_add(bytes + last_row))?;
+    let (mut text, mut at) = (String::new(), 0);
+    for (row, (line, first, last)) in lines {
+        text += &"\n".repeat(row - mem::replace(&mut at, row));
+        text.extend([",".repeat(first - left), line, ",".repeat(right - last)]);
     }
     let delimiter = if left == right { NO_DELIMITER } else { b',' };
-    Ok(Some((text, delimiter)))
-}
-
-fn cell_text(cell: &DataRef) -> Option<String> {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
-    Some(match cell {
-        DataRef::Empty => return None,
-        DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => number.to_string(),
-        DataRef::Bool(truth) => truth.to_string(),
-        DataRef::Error(error) => error.to_string(),
-        DataRef::DateTime(time) => time_text(time),
-        DataRef::SharedString(text) => quoted(text),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            quoted(text)
-        }
-    })
+    Ok(Some((text.into(), delimiter)))
 }
 
 fn time_text(time: &ExcelDateTime) -> String {

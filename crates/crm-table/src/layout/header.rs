@@ -159,6 +159,7 @@ fn may_be_heading(sample: &Sample, at: usize) -> bool {
     let are_positions = (columns().zip(0..)).all(|(column, n)| whole(row, column) == Some(n));
     let are_years = columns().all(|column| year(row, column).is_some());
     let are_names = (are_positions && is_set_apart(&whole)) || (are_years && is_set_apart(&year));
+    let are_names = are_names && row.has_number();
     let has_name = row.class(0).could_name(column_class(below, 0));
     !below.is_empty() && (are_names || has_name || row.may_end_title() || row.is_lone_text())
 }

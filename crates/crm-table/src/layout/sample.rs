@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::Refusal;
+use crate::Problem;
 use crate::class::Class;
 use crate::column::folded;
 use crate::record::{MAX_ROW_BYTES, Record, Splitter};
+use crate::source::Source;
 use crate::unit::Unit;
 
 pub const MAX_ROWS: usize = 1000;
@@ -17,24 +19,13 @@ const COMMON_NAMES: &str = "observation obs feature count value time date id nam
     document doc paragraph sentence line word token term site plot sample species taxon genome \
     individual variant gene session user log error event";
 
-/// The start of a file, and the words that mark a missing value in it.
-#[derive(Clone, Copy)]
-pub struct Head<'a> {
-    pub text: &'a [u8],
-    /// The number of its first line.
-    pub line: u64,
-    pub is_whole_file: bool,
-    pub missing: &'a [String],
-}
-
 /// A row that is not blank.
-#[derive(Clone)]
 pub struct Row {
     pub record: Record,
     pub classes: Vec<Class>,
     pub line: u64,
-    /// The offset and the line of what follows.
-    pub next: (usize, u64),
+    /// Where it ends in the pending text.
+    pub end: usize,
     pub precedes_blank: bool,
 }
 
@@ -94,28 +85,27 @@ pub struct Sample {
     pub typed: Vec<(usize, Class)>,
     /// Why there are no more rows.
     pub end: Refusal,
-    /// Whether more of the file would leave it as it is.
-    pub is_complete: bool,
 }
 
 impl Sample {
-    pub fn new(head: Head, mut splitter: Splitter) -> Self {
-        let (mut rows, mut next) = (Vec::<Row>::new(), (0, head.line));
+    pub fn new(source: &Source, mut splitter: Splitter, missing: &[String]) -> Self {
+        let (mut rows, mut offset, mut next_line) = (Vec::<Row>::new(), 0, source.line);
         let end = loop {
-            let (mut record, (offset, line)) = (Record::default(), next);
-            match splitter.split(&head.text[offset..], head.is_whole_file, &mut record) {
-                _ if rows.len() == MAX_ROWS || offset >= MAX_BYTES => break Refusal::NoData,
-                Ok(true) => next = (offset + record.bytes, line + record.lines),
-                Ok(false) if head.is_whole_file => break Refusal::NoData,
-                Ok(false) => break Refusal::NeedsMoreRows,
-                Err(problem) => break Refusal::At(line, problem),
+            let (mut record, line) = (Record::default(), next_line);
+            let is_full = rows.len() == MAX_ROWS || offset >= MAX_BYTES;
+            match splitter.split(source, offset, &mut record) {
+                Ok(true) if !is_full => offset += record.bytes,
+                Ok(false) if !is_full && !source.has_ended => break Refusal::NeedsMoreRows,
+                Err(problem) => break Refusal::At(Some(line), problem),
+                _ => break Refusal::At(None, Problem::NoData),
             }
+            next_line += record.lines;
             if !record.is_blank {
                 rows.push(Row {
-                    classes: (record.cells().map(|cell| Class::of(cell, head.missing))).collect(),
+                    classes: (record.cells().map(|cell| Class::of(cell, missing))).collect(),
                     record,
                     line,
-                    next,
+                    end: offset,
                     precedes_blank: false,
                 });
             } else if let Some(last) = rows.last_mut() {
@@ -133,13 +123,17 @@ impl Sample {
         let is_typed = |&(_, class): &(usize, Class)| Class::Missing < class && class < Class::Word;
         Self {
             typed: classes.filter(is_typed).collect(),
-            is_complete: !matches!(end, Refusal::NeedsMoreRows),
             splitter,
             rows,
             units,
             width,
             end,
         }
+    }
+
+    /// Whether more of the file would leave it as it is.
+    pub fn is_complete(&self) -> bool {
+        !matches!(self.end, Refusal::NeedsMoreRows)
     }
 
     /// How many cells of `row` look like their columns' names.

@@ -138,7 +138,7 @@ impl Clock {
             && let [Some(day_first), Some(month_first)] = either(first.as_bytes())
         {
             self.order = order(&[first, &String::from_utf8_lossy(cell)])?;
-            if self.reading_order() == DayOrder::MonthFirst {
+            if self.reading_order() == Some(DayOrder::MonthFirst) {
                 (self.form, self.shift) = (Form::Iso, day_first.hour - month_first.hour);
             }
         }
@@ -149,39 +149,30 @@ impl Clock {
         Ok(())
     }
 
-    fn reading_order(&self) -> DayOrder {
+    fn reading_order(&self) -> Option<DayOrder> {
         match self.order {
-            Order::Known(order) | Order::Likely(order, _) => order,
-            _ => DayOrder::DayFirst,
+            Order::Known(order) | Order::Likely(order, _) => Some(order),
+            Order::Open(_) => Some(DayOrder::DayFirst),
+            Order::Unneeded => None,
         }
     }
 
     #[inline]
     fn parse(&mut self, cell: &[u8]) -> Option<Time> {
-        let time = self.form.read(cell);
-        if time.is_some() || matches!(self.form, Form::Year | Form::Epoch(_)) {
-            return time;
+        let mut time = self.form.read(cell);
+        if time.is_none() && !matches!(self.form, Form::Year | Form::Epoch(_)) {
+            cell.iter().find(|byte| byte.is_ascii_digit())?;
+            let mut forms = Form::ordered(self.reading_order()).chain(Form::unordered());
+            (self.form, time) = forms.find_map(|form| Some((form, Some(form.read(cell)?))))?;
         }
-        let (form, time) = first_reading(cell, self.reading_order())?;
-        if form.is_ordered() && matches!(self.order, Order::Unneeded) {
-            return None;
-        }
-        self.form = form;
-        Some(time)
+        time
     }
-}
-
-fn first_reading(cell: &[u8], order: DayOrder) -> Option<(Form, Time)> {
-    cell.iter().find(|byte| byte.is_ascii_digit())?;
-    Form::written(order).find_map(|form| Some((form, form.read(cell)?)))
 }
 
 /// The day-first and the month-first reading of a date that needs an order.
 fn either(cell: &[u8]) -> [Option<Time>; 2] {
-    [DayOrder::DayFirst, DayOrder::MonthFirst].map(|order| {
-        let mut forms = Form::written(order).filter(|form| form.is_ordered());
-        forms.find_map(|form| form.read(cell))
-    })
+    let read = |order| Form::ordered(Some(order)).find_map(|form| form.read(cell));
+    [DayOrder::DayFirst, DayOrder::MonthFirst].map(read)
 }
 
 /// The order that reads more of `cells`, or else keeps them in order, or else steps more evenly.

@@ -39,6 +39,7 @@ impl Time {
         }
     }
 
+    #[inline]
     fn civil(date: Date, time: civil::Time, offset: Option<i32>) -> Self {
         let [days, rest] = [date.duration_since(EPOCH), time.duration_since(MIDNIGHT)];
         Self::new(days.as_secs() + rest.as_secs(), rest.subsec_nanos(), offset)

@@ -1,5 +1,6 @@
 //! The ways in which a time is written.
 
+use jiff::civil;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 
@@ -43,33 +44,29 @@ pub enum Form {
 }
 
 impl Form {
-    /// The forms that are not plain numbers.
-    pub fn written(order: DayOrder) -> impl Iterator<Item = Self> {
-        let ordered = match order {
-            DayOrder::DayFirst => DAY_FIRST,
-            DayOrder::MonthFirst => MONTH_FIRST,
-        };
-        let dates = ordered.into_iter().chain(DATES).map(Self::Date);
-        (std::iter::once(Self::Iso).chain(dates)).chain(MONTHS.map(Self::Month))
+    /// The forms, other than plain numbers, that take no [`DayOrder`] to read.
+    pub fn unordered() -> impl Iterator<Item = Self> {
+        let dates = [Self::Iso].into_iter().chain(DATES.map(Self::Date));
+        dates.chain(MONTHS.map(Self::Month))
     }
 
-    /// Whether it takes a [`DayOrder`] to read it.
-    pub fn is_ordered(self) -> bool {
-        matches!(self, Self::Date(date) if DAY_FIRST.contains(&date) || MONTH_FIRST.contains(&date))
+    pub fn ordered(order: Option<DayOrder>) -> impl Iterator<Item = Self> {
+        let patterns = order.map(|order| match order {
+            DayOrder::DayFirst => DAY_FIRST,
+            DayOrder::MonthFirst => MONTH_FIRST,
+        });
+        patterns.into_iter().flatten().map(Self::Date)
     }
 
     #[inline]
     pub fn read(self, cell: &[u8]) -> Option<Time> {
         match self {
-            Self::Iso => {
+            Self::Iso => plain_iso(cell).or_else(|| {
                 let pieces = Pieces::parse(cell).ok()?;
                 let offset = pieces.to_numeric_offset().map(|offset| offset.seconds());
-                Some(Time::civil(
-                    pieces.date(),
-                    pieces.time().unwrap_or(MIDNIGHT),
-                    offset,
-                ))
-            }
+                let time = pieces.time().unwrap_or(MIDNIGHT);
+                Some(Time::civil(pieces.date(), time, offset))
+            }),
             Self::Date(pattern) => dated(pattern, cell),
             Self::Month(pattern) => {
                 let mut parts = BrokenDownTime::parse(pattern, cell).ok()?;
@@ -79,12 +76,29 @@ impl Form {
             }
             Self::Year => {
                 let year = str::from_utf8(cell).ok()?.trim_end_matches(".0");
-                let date = jiff::civil::Date::new(year.parse().ok()?, 1, 1).ok()?;
+                let date = civil::Date::new(year.parse().ok()?, 1, 1).ok()?;
                 Some(Time::civil(date, MIDNIGHT, None))
             }
             Self::Epoch(unit) => counted(unit, str::from_utf8(cell).ok()?),
         }
     }
+}
+
+/// The commonest times, such as `2024-02-13T14:30:00Z`, on which `jiff` would take longer than
+/// all else that reads a row.
+#[inline]
+fn plain_iso(cell: &[u8]) -> Option<Time> {
+    let (text, zone @ (b"" | b"Z")) = cell.split_first_chunk::<19>()? else {
+        return None;
+    };
+    let marks = [4, 7, 10, 13, 16].map(|at| text[at]);
+    matches!(&marks, b"--T::" | b"-- ::").then_some(())?;
+    let digit = |at: usize| text[at].is_ascii_digit().then(|| (text[at] - b'0') as i8);
+    let pair = |at| Some(digit(at)? * 10 + digit(at + 1)?);
+    let year = i16::from(pair(0)?) * 100 + i16::from(pair(2)?);
+    let date = civil::Date::new(year, pair(5)?, pair(8)?).ok()?;
+    let time = civil::Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?;
+    Some(Time::civil(date, time, (!zone.is_empty()).then_some(0)))
 }
 
 fn dated(pattern: &str, cell: &[u8]) -> Option<Time> {
@@ -120,7 +134,6 @@ fn dated(pattern: &str, cell: &[u8]) -> Option<Time> {
     Some(Time::civil(date, time, offset))
 }
 
-#[inline]
 fn counted(unit: i128, text: &str) -> Option<Time> {
     let nanos = match text.parse::<i64>() {
         Ok(whole) => i128::from(whole) * unit,

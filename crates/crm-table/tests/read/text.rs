@@ -75,6 +75,8 @@ fn one_column() {
             ("v\n1\n\n2\n", "", "v / 1 / 2"),
             ("v\n1\n\n2\n", "--keep-blank-rows", "v / 1 / ? / 2"),
             ("v\n\"\"\n1\nNA\n", "", "v / ? / 1 / ?"),
+            ("\"\"\n1\n2\n", "", " / ? / 1 / 2"),
+            ("```\nv\n1\n```\n", "", "v / 1"),
             ("NA\nNA\n", "", " / ? / ?"),
             ("v\nNA\nNA\n", "", "v / ? / ?"),
             ("v,\n1,\n2,\n", "", "v / 1 / 2"),
@@ -339,6 +341,7 @@ fn labels() {
             ("a,x\nb,y\nb,x\n", "", "| / a|x / b|y / b|x"),
             ("a,x\nb,y\nb,z\n", "", "error: line 1…AmbiguousHeader"),
             ("a,x\nb,y\n", "--no-header", "| / a|x / b|y"),
+            ("```\nsite,species\na,x\n```\n", "", "site|species / a|x"),
             ("1,5\n1,7\n", "", "| / 1|5 / 1|7"),
             (
                 "chapter,lemma\n1,the\n2,total\n",

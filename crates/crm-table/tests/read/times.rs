@@ -119,6 +119,30 @@ fn a_time_is_small_and_exact() {
 }
 
 #[test]
+fn whole_seconds_are_read_like_those_with_a_fraction() {
+    let first = "2024-01-01T00:00:00";
+    let time = |cell: &str| {
+        read("time", &[first, first, cell], None)
+            .ok()
+            .map(|r| r.unwrap().1[2])
+    };
+    for (cell, is_time) in [
+        ("2024-02-29T23:59:58", true),
+        ("1969-12-31 01:02:03", true),
+        ("2016-12-31T23:59:60", true),
+        ("2023-02-29T00:00:00", false),
+        ("2024-02-13T24:00:00", false),
+        ("2024-02-13T14:3x:00", false),
+    ] {
+        for zone in ["", "Z"] {
+            let found = time(&format!("{cell}{zone}"));
+            assert_eq!(found, time(&format!("{cell}.0{zone}")), "{cell}{zone}");
+            assert_eq!(found.is_some(), is_time, "{cell}{zone}");
+        }
+    }
+}
+
+#[test]
 fn durations() {
     for (text, minutes) in [("1d", 1440), ("90m", 90), ("1h30m", 90), ("1w", 10_080)] {
         assert_eq!(parse_duration(text), Ok(Duration::from_secs(60 * minutes)));
