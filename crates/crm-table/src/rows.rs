@@ -53,7 +53,7 @@ impl Table {
             let is_header = |header: &Record| header.cells().eq(self.record.cells());
             if self.record.is_blank && !self.options.keep_blank_rows {
                 self.blank_line = self.blank_line.or(Some(self.line));
-            } else if self.record.width() == 1 && self.record.cell(0) == b"```" {
+            } else if self.rows_read > 0 && self.record.cells().eq([b"```"]) {
                 // The end of a table that was copied from Markdown.
             } else if self.header.as_ref().is_some_and(is_header) {
                 self.tell_once(Note::RepeatedHeader(self.line));

@@ -86,6 +86,7 @@ fn sheet_text(workbook: &mut Workbook, name: &str) -> Result<Option<(Vec<u8>, u8
         // A line so far, and the columns of its first and last cells.
         let (line, _, last) = (lines.entry(row)).or_insert((String::new(), column, column));
         let gap = column.checked_sub(mem::replace(last, column));
+        let gap = gap.filter(|&gap| gap > 0 || line.is_empty());
         let gap = gap.ok_or_else(|| damaged("its cells are out of order"))?;
         (left, right, bytes) = (
             left.min(column),

@@ -1,8 +1,9 @@
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Write};
 
 use crm_table::{Contents, Request};
 use flate2::{Compression, write::GzEncoder};
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 use crate::harness::{Trickle, assert_reads, read, show};
 
@@ -76,6 +77,26 @@ fn a_workbook_reads_like_its_export() {
     assert!(sheet("--sheet other").contains("line 5, column 1: \"oops\""));
     assert!(sheet("--sheet x").contains("Sheet1, Flow, Other"));
     assert!(read(&bytes[..500], "", Contents::Series).contains("workbook"));
+}
+
+#[test]
+fn a_sheet_whose_cells_are_out_of_order_is_refused() {
+    let bytes = workbook().save_to_buffer().unwrap();
+    for place in ["r=\"A4\"", "r=\"B4\""] {
+        let mut archive = ZipArchive::new(Cursor::new(&bytes)).unwrap();
+        let mut changed = ZipWriter::new(Cursor::new(Vec::new()));
+        for index in 0..archive.len() {
+            let mut part = archive.by_index(index).unwrap();
+            let text = io::read_to_string(&mut part).unwrap();
+            let (name, text) = (part.name().unwrap(), text.replace("r=\"C4\"", place));
+            changed
+                .start_file(name, SimpleFileOptions::DEFAULT)
+                .unwrap();
+            changed.write_all(text.as_bytes()).unwrap();
+        }
+        let found = read(changed.finish().unwrap().get_ref(), "", Contents::Series);
+        assert!(found.contains("out of order"), "{found}");
+    }
 }
 
 #[test]
