@@ -25,12 +25,18 @@ pub fn run(board: &mut Scoreboard) {
     rows(board).expect("the settings and the values are valid");
 }
 
+fn known() -> Result<Mean, Error> {
+    let known = Mean::new().with_noise(1.0)?.with_prior_mean(0.0)?;
+    known.with_prior_sd(PRIOR_SD)
+}
+
+/// The values on which the filters are timed.
+pub(super) fn jumping_levels() -> Vec<f64> {
+    (known().and_then(|known| stream(known, 0))).expect("the settings are valid")
+}
+
 fn rows(board: &mut Scoreboard) -> Result<(), Error> {
-    let known = Mean::new()
-        .with_noise(1.0)?
-        .with_prior_mean(0.0)?
-        .with_prior_sd(PRIOR_SD)?;
-    let values = stream(known, 0)?;
+    let (known, values) = (known()?, jumping_levels());
     // The hazard is given, and the prior is learned.
     let default = Filter::adaptive(Gaussian::new()).with_hazard(HAZARD)?;
     let ours = || stepping(default.clone(), &values);

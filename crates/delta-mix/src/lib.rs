@@ -8,10 +8,13 @@ mod error;
 pub mod family;
 mod filter;
 pub mod fit;
+mod robust;
+mod season;
 mod settings;
 pub mod simulate;
 
 pub use bank::Bank;
+pub use changes::online::Tracker;
 pub use error::Error;
 pub use filter::{DEFAULT_NODES, Filter, Forecast, MAX_EXACT_NODES, MAX_NODES, NodeSummary};
 pub use settings::{FamilyKind, FilterKind, Settings};

@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use crm_cli_fuzz::envelope::{self, Format};
 use crm_cli_fuzz::watch::{Marks, Watch};
-use delta_mix::Filter;
+use delta_mix::{Filter, Tracker};
 
 const FORMAT: Format = Format {
     name: "crm-state",
@@ -14,6 +14,7 @@ const FORMAT: Format = Format {
 };
 const MARKS: Marks = Marks {
     time: Some("t"),
+    seconds: None,
     label: None,
     passed_over: 1,
 };
@@ -23,10 +24,19 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let _ = envelope::read::<serde_json::Value>(Cursor::new(data), FORMAT);
     if let Ok(mut watch) = serde_json::from_slice::<Watch>(data) {
         for value in VALUES.repeat(4) {
-            if let Ok(Some(change)) = watch.step(MARKS, value) {
-                assert!(!change.probability.is_nan());
-                watch.time_of(change.index);
+            for alert in watch.step(MARKS, &[value]).unwrap_or_default() {
+                assert!(alert.index <= alert.detected_at);
+                watch.time_of(alert.index);
             }
+        }
+    }
+    if let Ok(mut tracker) = serde_json::from_slice::<Tracker>(data) {
+        for value in VALUES.repeat(4) {
+            let _ = (
+                tracker.step(value),
+                tracker.forecast(),
+                tracker.run_length(),
+            );
         }
     }
     if let Ok(mut filter) = serde_json::from_slice::<Filter>(data) {

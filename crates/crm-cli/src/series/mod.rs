@@ -9,6 +9,7 @@ mod picture;
 mod rates;
 mod rows;
 mod run;
+mod seasons;
 mod select;
 mod sequence;
 mod skipped;

@@ -7,11 +7,12 @@ use crate::count;
 use crate::failure::Usage;
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "The model (what is left out is learned from the data)")]
+#[command(next_help_heading = "A plain filter, with no seasons (what is left out is learned)")]
 pub struct ModelFlags {
     /// The filter: fixed is the published one, and exact slows down as segments grow
-    #[arg(long, default_value_t, value_parser = filter_names())]
-    filter: FilterKind,
+    /// [default: adaptive]
+    #[arg(long, value_parser = filter_names())]
+    filter: Option<FilterKind>,
     #[command(flatten)]
     family: FamilyFlag,
     /// The number of delta rules [default: 4]
@@ -53,9 +54,9 @@ pub struct ModelFlags {
 #[derive(Debug, clap::Args)]
 pub struct FamilyFlag {
     /// What changes: level and noise (gaussian), level (mean), noise (variance), the chance of
-    /// a 1 (bernoulli), or the expected count (poisson)
-    #[arg(long, default_value_t, value_parser = family_names())]
-    pub family: FamilyKind,
+    /// a 1 (bernoulli), or the expected count (poisson) [default: gaussian]
+    #[arg(long, value_parser = family_names())]
+    pub family: Option<FamilyKind>,
 }
 
 fn filter_names() -> impl TypedValueParser<Value = FilterKind> {
@@ -69,10 +70,17 @@ fn family_names() -> impl TypedValueParser<Value = FamilyKind> {
 }
 
 impl ModelFlags {
+    /// Whether any flag is given, even at its default.
+    pub fn is_given(&self) -> bool {
+        self.filter.is_some()
+            || self.family.family.is_some()
+            || self.settings() != Settings::default()
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
-            filter: self.filter,
-            family: self.family.family,
+            filter: self.filter.unwrap_or_default(),
+            family: self.family.family.unwrap_or_default(),
             nodes: self.nodes.map(|nodes| nodes as usize),
             rates: self.rates.clone(),
             start: self.start,

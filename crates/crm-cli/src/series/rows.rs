@@ -63,7 +63,6 @@ impl Rows {
 
     /// The wall clock at each position, in seconds that never fall. A row with no time has that of
     /// its neighbour.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the detector counts rows"))]
     pub fn seconds(&self) -> Option<Vec<f64>> {
         let mut latest = self.parsed.iter().flatten().next()?.wall_seconds();
         let seconds = self.parsed.iter().map(|time| {

@@ -44,7 +44,6 @@ pub struct Row<'a> {
     /// NaN is a missing value.
     pub values: &'a [f64],
     /// The wall clock, in seconds that never fall, unless the times are only labels.
-    #[expect(dead_code, reason = "the models count rows")]
     pub seconds: Option<f64>,
     /// Add this to the number of the model's step to get the row's place in the file.
     pub passed_over: u64,
@@ -104,12 +103,6 @@ impl<T: Serialize + DeserializeOwned> Run<T> {
             result => result?,
         };
         let width = input.columns.values.len();
-        if width > 1 && !reading.is_each {
-            bail!(Usage(format!(
-                "--column names {width} columns, but only `crm changes` takes several, \
-                 with --each or without --online"
-            )));
-        }
         if let Some(state) = &mut state {
             state.check_input(&input)?;
         }

@@ -35,10 +35,11 @@ impl<T> Streams<T> {
         table: &Table,
         start: impl FnOnce() -> T,
     ) -> Result<(usize, &mut T)> {
+        // The C library can be slow to compare two empty names, as every row has without --by.
         if self
             .named
             .get(self.last)
-            .is_none_or(|(last, _)| *last != name)
+            .is_none_or(|(last, _)| !(last.is_empty() && name.is_empty()) && *last != name)
         {
             self.last = match self.positions.get(name) {
                 Some(&position) => position,

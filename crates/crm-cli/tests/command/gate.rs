@@ -57,7 +57,7 @@ fn the_commit_and_its_date_are_shown_together() {
     assert!(folder.output(command).contains("2024-04-06  c80x"));
     let csv = folder.output(&format!("{command} --csv"));
     assert!(csv.starts_with(
-        "index,time,earliest,latest,probability,before,after,label,stream\n80,2024-04-06,"
+        "index,time,earliest,latest,probability,before,after,percent,kind,label,stream\n80,2024-04-06,"
     ));
     assert!(csv.ends_with(",c80x,parse\n"), "{csv}");
     let online = folder.json_lines(&format!("{command} --online"));

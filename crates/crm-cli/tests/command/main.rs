@@ -12,6 +12,7 @@ mod mixture;
 mod online;
 mod priors;
 mod rates;
+mod seasons;
 mod state;
 mod times;
 mod track;

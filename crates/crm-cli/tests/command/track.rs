@@ -1,37 +1,52 @@
 use std::fs::OpenOptions;
 use std::process::Stdio;
 
-use delta_mix::Settings;
+use delta_mix::{Settings, Tracker};
 use serde_json::{Value, json};
 
 use crate::harness::{Folder, interleaved, of_stream, steps, table};
 
 #[test]
-fn csv_holds_the_filters_very_numbers() {
+fn csv_holds_the_librarys_very_numbers() {
     // Long enough to cross several buffers and batches.
     let values = steps(&[0.0, 8.0, -3.0], 4000, 1);
-    let output = Folder::with(table(&values, 0)).output("track in.csv");
-    assert!(output.starts_with("index,time,value,estimate,sd,run_length,ln_predictive\n"));
-    let mut filter = Settings::default().build().unwrap();
-    let expected = values.iter().enumerate().map(|(index, &value)| {
-        filter.step(value).unwrap();
-        let (estimate, sd) = (filter.estimate().unwrap(), filter.sd().unwrap());
+    let folder = Folder::with(table(&values, 0));
+    let rows = |flags: &str| -> Vec<(usize, String, [Option<f64>; 5])> {
+        let output = folder.output(&format!("track in.csv{flags}"));
+        assert!(output.starts_with("index,time,value,estimate,sd,run_length,ln_predictive\n"));
+        let mut reader = csv::Reader::from_reader(output.as_bytes());
+        reader.deserialize().map(Result::unwrap).collect()
+    };
+    let (learned, plain) = (rows(""), rows(" --filter adaptive"));
+    let (mut tracker, mut filter) = (Tracker::new(), Settings::default().build().unwrap());
+    for (index, &value) in values.iter().enumerate() {
+        tracker.step(value).unwrap();
+        let ((estimate, sd), run_length) = (tracker.estimate_and_sd(), tracker.run_length());
         let numbers = [
-            value,
+            Some(value),
             estimate,
             sd,
-            filter.run_length(),
-            filter.ln_predictive().unwrap(),
+            Some(run_length),
+            tracker.ln_predictive(),
         ];
-        (index, format!("t{index}"), numbers)
-    });
-    let mut reader = csv::Reader::from_reader(output.as_bytes());
-    assert!(
-        reader
-            .deserialize::<(usize, String, [f64; 5])>()
-            .map(Result::unwrap)
-            .eq(expected)
-    );
+        assert_eq!(learned[index], (index, format!("t{index}"), numbers));
+
+        filter.step(value).unwrap();
+        let (sd, density) = (
+            filter.sd().filter(|_| index > 0),
+            filter.ln_predictive().filter(|_| index > 1),
+        );
+        assert_eq!(
+            plain[index].2,
+            [
+                Some(value),
+                filter.estimate(),
+                sd,
+                Some(filter.run_length()),
+                density
+            ]
+        );
+    }
 }
 
 #[test]

@@ -2,8 +2,11 @@
 
 mod awkward;
 mod kinds;
+mod metrics;
 mod online;
 mod quality;
+mod seasons;
 mod series;
 #[cfg(feature = "serde")]
 mod stored;
+mod tracker;

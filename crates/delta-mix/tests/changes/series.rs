@@ -128,3 +128,33 @@ pub fn assert_near(found: &[usize], truth: &[usize], margin: usize) {
         "found {found:?}, not {truth:?}"
     );
 }
+
+/// AR(1) noise with innovations of standard deviation `sd`; a random walk at `phi` = 1.
+pub fn drift(rng: &mut StdRng, length: usize, phi: f64, sd: f64) -> Vec<f64> {
+    let mut last = 0.0;
+    let mut next = || {
+        last = phi * last + sd * normal(rng);
+        last
+    };
+    (0..length).map(|_| next()).collect()
+}
+
+/// The sum of the `steps`, each a row and a size, up to `row`.
+pub fn level(steps: &[(usize, f64)], row: usize) -> f64 {
+    steps
+        .iter()
+        .filter(|step| step.0 <= row)
+        .map(|step| step.1)
+        .sum()
+}
+
+/// Half-hourly requests that peak in the afternoon and halve at weekends. `steps` are logarithms.
+pub fn traffic(rng: &mut StdRng, length: usize, steps: &[(usize, f64)]) -> Vec<f64> {
+    let drift = drift(rng, length, 0.9, 0.015);
+    let requests = |row: usize| {
+        let peak = (-((row % 48) as f64 / 8.0 - 3.5).powi(2)).exp();
+        let usual = 2000.0 + peak * if row / 48 % 7 < 5 { 9000.0 } else { 4500.0 };
+        (usual * (level(steps, row) + drift[row] + 0.04 * normal(rng)).exp()).round()
+    };
+    (0..length).map(requests).collect()
+}

@@ -23,9 +23,13 @@ pub struct Gate {
     )]
     #[arg(value_parser = count::within(1..=u64::MAX))]
     last: Option<u64>,
+    /// Count the newest rows too, if they are far off but too few to be a change; with --online,
+    /// print a line as soon as a row is unlike anything before
+    #[arg(long)]
+    pub pending: bool,
     /// Exit with 3 if a change is left
     #[arg(long)]
-    fail: bool,
+    pub fail: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,20 +61,23 @@ impl Gate {
         (self.last).is_none_or(|last| (rows - position) as u64 <= last)
     }
 
-    /// Whether some column's level moves far enough, and the right way.
-    pub fn keeps(&self, before: &[f64], after: &[f64]) -> bool {
-        before.iter().zip(after).any(|(before, after)| {
-            let rise = after - before;
-            let is_right_way = self.direction.is_none_or(|direction| match direction {
-                Direction::Up => rise > 0.0,
-                Direction::Down => rise < 0.0,
-            });
-            is_right_way
-                && self.min_change.is_none_or(|size| match size {
-                    Size::Units(least) => rise.abs() >= least,
-                    Size::Percent(least) => rise.abs() >= least / 100.0 * before.abs(),
-                })
-        })
+    /// Whether the level of a column that `moved` goes far enough, and the right way.
+    pub fn keeps(&self, moved: &[usize], before: &[f64], after: &[f64]) -> bool {
+        moved
+            .iter()
+            .map(|&nth| (before[nth], after[nth]))
+            .any(|(before, after)| {
+                let rise = after - before;
+                let is_right_way = self.direction.is_none_or(|direction| match direction {
+                    Direction::Up => rise > 0.0,
+                    Direction::Down => rise < 0.0,
+                });
+                is_right_way
+                    && self.min_change.is_none_or(|size| match size {
+                        Size::Units(least) => rise.abs() >= least,
+                        Size::Percent(least) => rise.abs() >= least / 100.0 * before.abs(),
+                    })
+            })
     }
 
     /// The end of a run that has kept `count` changes.

@@ -1,18 +1,22 @@
 //! `crm changes`.
 
+mod columns;
 mod gate;
 mod offline;
 mod online;
 mod report;
+mod text;
 mod watch;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use delta_mix::changes::Detector;
 
 use self::gate::Gate;
 use super::input::{InputFlags, Reading};
 use super::model::FamilyFlag;
+use super::seasons::{self, SeasonFlag};
 use crate::plot::PlotFlag;
 
 #[derive(Debug, clap::Args)]
@@ -32,6 +36,8 @@ pub struct Changes {
     sensitivity: f64,
     #[command(flatten)]
     family: FamilyFlag,
+    #[command(flatten)]
+    season: SeasonFlag,
     /// Print each change as a line of JSON as soon as it is sure
     #[arg(long)]
     online: bool,
@@ -67,6 +73,15 @@ impl Changes {
             return online::run(&self, plot);
         }
         offline::run(&self, plot)
+    }
+
+    fn detector(&self) -> Result<Detector> {
+        let detector = Detector::new().with_family(self.family.family.unwrap_or_default());
+        let detector = detector.with_sensitivity(self.sensitivity)?;
+        match self.season.periods()? {
+            Some(periods) => detector.with_seasons(&periods).map_err(seasons::explain),
+            None => Ok(detector),
+        }
     }
 
     fn reading(&self) -> Reading<'_> {

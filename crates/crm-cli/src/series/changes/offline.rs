@@ -4,18 +4,19 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use delta_mix::changes::{Change, Detector, Error, Segment, Segmentation};
+use delta_mix::changes::{Detector, Error, Segmentation};
 use rayon::prelude::*;
 
 use super::Changes;
 use super::report::Report;
 use crate::failure::Usage;
 use crate::output::{self, OutputFile, counted, note};
-use crate::plot::{Layer, Panel};
+use crate::plot::{Color, Envelope, Layer, Panel};
 use crate::progress::Progress;
 use crate::series::input::Input;
 use crate::series::picture::{self, Backdrop};
 use crate::series::rows::Rows;
+use crate::series::seasons;
 use crate::series::streams::Streams;
 use crate::table::Source;
 
@@ -32,18 +33,20 @@ pub struct Series {
 }
 
 pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
-    let detector = Detector::new().with_family(flags.family.family);
-    let detector = detector.with_sensitivity(flags.sensitivity)?;
+    let mut detector = flags.detector()?;
     let source = Source::open(&flags.input.file)?;
     let mut input = flags.input.open(source, flags.reading())?;
     let groups = read(&mut input)?;
     let streams = arrange(&input, groups);
-    let mut found = detect(&input, &streams, detector)?;
+    if flags.each || flags.gate.fail {
+        detector = detector.with_streams(streams.len());
+    }
+    let (mut found, gate) = (detect(&input, &streams, detector)?, &flags.gate);
     for ((_, series), found) in streams.iter().zip(&mut found) {
-        found.changes.retain(|change: &Change| {
-            flags.gate.is_recent(change.index, series.columns[0].len())
-                && flags.gate.keeps(&change.before, &change.after)
-        });
+        let is_recent = |position| gate.is_recent(position, series.columns[0].len());
+        (found.changes).retain(|c| is_recent(c.index) && gate.keeps(&c.moved, &c.before, &c.after));
+        (found.pending)
+            .take_if(|p| !is_recent(p.index) || !gate.keeps(&p.moved, &p.before, &p.after));
     }
     if let Some(file) = plot {
         let mut shown: Vec<_> = streams.iter().zip(&found).collect();
@@ -60,12 +63,14 @@ pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
     let report = Report::new(&input, &streams, &found);
     let printed = match (flags.json, flags.csv) {
         (true, _) => output::print_json(&report),
-        (_, true) => report.write_csv(io::stdout().lock()),
+        (_, true) => report.write_csv(io::stdout().lock(), gate.pending),
         _ => output::print(report),
     };
     // A reader that stops early, as `head` does, must not turn a failed gate into a pass.
-    let count = found.iter().map(|found| found.changes.len() as u64).sum();
-    flags.gate.verdict(count)?;
+    let left = |found: &Segmentation| {
+        found.changes.len() as u64 + u64::from(gate.pending && found.pending.is_some())
+    };
+    gate.verdict(found.iter().map(left).sum())?;
     Ok(printed?)
 }
 
@@ -142,7 +147,10 @@ fn detect(
     let total = Some(streams.len() as u64).filter(|&count| count > 1);
     let progress = Progress::new("finding changes", total);
     let results: Vec<_> = (streams.par_iter())
-        .map(|(_, series)| detector.detect_columns(&series.columns))
+        .map(|(_, series)| match series.rows.seconds() {
+            Some(seconds) => detector.detect_at(&seconds, &series.columns),
+            None => detector.detect_columns(&series.columns),
+        })
         .inspect(|_| progress.advance(1))
         .collect();
     let locate = |error, series: &Series| match error {
@@ -159,7 +167,7 @@ fn detect(
                 format_args!("the value is {value:?}, but must be {allowed}"),
             )
             .into(),
-        other => other.into(),
+        other => seasons::explain(other),
     };
     (results.into_iter().zip(streams))
         .map(|(result, (_, series))| result.map_err(|error| locate(error, series)))
@@ -171,14 +179,28 @@ fn panel(input: &Input, name: &str, series: &Series, found: &Segmentation, nth: 
     for (index, &value) in series.columns[nth].iter().enumerate() {
         backdrop.push(series.rows.time(index), value);
     }
-    let ends = |segment: &Segment| {
-        let level = |index| segment.levels_at(index).nth(nth).unwrap_or(f64::NAN);
-        [segment.start, segment.end - 1].map(|index| (index as f64, level(index)))
+    let mut fitted = Envelope::default();
+    found.fitted[nth]
+        .iter()
+        .for_each(|&value| fitted.push(value));
+    let line = (fitted.spans(0.0)).flat_map(|(x, low, high)| [(x, low), (x, high)]);
+    let name_of_line = if found.seasons.is_empty() {
+        "segments"
+    } else {
+        "segments with seasons"
     };
-    let gap = (f64::NAN, f64::NAN);
-    let lines = (found.segments.iter().map(ends)).flat_map(|[first, last]| [first, last, gap]);
-    let changes = found.changes.iter().map(|change| change.index as f64);
-    (backdrop.panel(input, nth, name))
-        .with(picture::change_marks(changes))
-        .with(Layer::line(lines).with_name("segments"))
+    let changes = found
+        .changes
+        .iter()
+        .filter(|change| change.moved.contains(&nth));
+    let mut panel = (backdrop.panel(input, series.nth + nth, name))
+        .with(Layer::line(line).with_name(name_of_line))
+        .with(picture::change_marks(
+            changes.map(|change| change.index as f64),
+        ));
+    if !found.turns.is_empty() {
+        let turns = Layer::vertical(found.turns.iter().map(|&turn| turn as f64));
+        panel = panel.with(turns.with_color(Color::Nth(2)).with_name("turns"));
+    }
+    panel
 }

@@ -4,11 +4,12 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use delta_mix::FamilyKind;
-use delta_mix::changes::{Error, OnlineChange, OnlineDetector};
+use delta_mix::changes::{Alert, ChangeKind, Error, OnlineDetector, Status};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Changes;
+use super::columns::Move;
 use super::gate::Gate;
 use super::watch::{Marks, Watch};
 use crate::failure;
@@ -16,6 +17,7 @@ use crate::output::{self, OutputFile};
 use crate::series::input::Input;
 use crate::series::picture::{self, Backdrop, Sketches};
 use crate::series::run::{Follower, Job, Row, Run};
+use crate::series::seasons;
 use crate::series::state::Identity;
 
 /// What a state file must agree on.
@@ -23,6 +25,7 @@ use crate::series::state::Identity;
 struct Settings {
     family: FamilyKind,
     sensitivity: f64,
+    season: Option<Vec<String>>,
     each: bool,
 }
 
@@ -30,8 +33,15 @@ struct Settings {
 struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     stream: Option<&'a str>,
+    status: Status,
+    index: u64,
+    earliest: u64,
+    latest: u64,
+    detected_at: u64,
+    probability: Option<f64>,
+    kind: Option<ChangeKind>,
     #[serde(flatten)]
-    change: OnlineChange,
+    levels: Move,
     time: Option<&'a str>,
     detected_time: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,13 +49,11 @@ struct Line<'a> {
 }
 
 pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
-    let (family, sensitivity) = (flags.family.family, flags.sensitivity);
-    let fresh = OnlineDetector::new()
-        .with_family(family)
-        .with_sensitivity(sensitivity)?;
+    let mut detector = flags.detector()?;
     let settings = Settings {
-        family,
-        sensitivity,
+        family: detector.family(),
+        sensitivity: detector.sensitivity(),
+        season: flags.season.typed(),
         each: flags.each,
     };
     let has_by = flags.input.columns.by.is_some();
@@ -59,8 +67,11 @@ pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
     let Some(mut run) = Run::start(job)? else {
         return Ok(());
     };
+    if flags.each {
+        detector = detector.with_streams(run.input.columns.values.len());
+    }
     let mut watcher = Watcher {
-        fresh,
+        fresh: detector.into(),
         gate: &flags.gate,
         out: BufWriter::new(run.output()?),
         sketches: plot.as_ref().map(|_| Sketches::default()),
@@ -89,8 +100,19 @@ pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
             sketches.iter().map(panel),
         )?;
     }
+    let pending = run
+        .streams
+        .all()
+        .iter()
+        .filter_map(|(_, stream)| stream.model.pending());
+    let left = pending.filter(|alert| is_shown(&flags.gate, alert)).count() as u64;
     run.finish()?;
-    flags.gate.verdict(watcher.count)
+    flags.gate.verdict(watcher.count + left)
+}
+
+fn is_shown(gate: &Gate, alert: &Alert) -> bool {
+    (gate.pending || alert.status == Status::Confirmed)
+        && gate.keeps(&alert.moved, &alert.before, &alert.after)
 }
 
 struct Watcher<'a> {
@@ -111,41 +133,51 @@ impl Follower for Watcher<'_> {
     }
 
     fn step(&mut self, input: &Input, row: Row, watch: &mut Watch) -> Result<()> {
-        let (step, value, time) = (watch.steps(), row.values[0], input.time()?);
+        let (step, time) = (watch.steps(), input.time()?);
         let marks = Marks {
             time,
+            seconds: row.seconds,
             label: input.label()?,
             passed_over: row.passed_over,
         };
-        let change = watch.step(marks, value).map_err(|error| match error {
-            Error::Value { allowed, .. } => input.value_error(row.nth, allowed),
-            other => other.into(),
+        let alerts = watch.step(marks, row.values).map_err(|error| match error {
+            Error::Value {
+                column, allowed, ..
+            } => input.value_error(row.nth + column, allowed),
+            other => seasons::explain(other),
         })?;
-        let starts = (self.sketches.as_mut()).and_then(|s| s.push(row.stream, step, time, value));
-        let Some(mut change) = change.filter(|c| self.gate.keeps(&[c.before], &[c.after])) else {
-            return Ok(());
-        };
-        let start = change.index;
-        if let Some(starts) = starts {
-            starts.push(start as f64);
+        let mut starts =
+            (self.sketches.as_mut()).and_then(|s| s.push(row.stream, step, time, row.values[0]));
+        for alert in alerts.iter().filter(|alert| is_shown(self.gate, alert)) {
+            let is_change = alert.status == Status::Confirmed;
+            if is_change {
+                self.count += 1;
+                starts
+                    .iter_mut()
+                    .for_each(|starts| starts.push(alert.index as f64));
+            }
+            let line = Line {
+                stream: row.name,
+                status: alert.status,
+                index: watch.index_of(alert.index),
+                earliest: watch.index_of(alert.earliest),
+                latest: watch.index_of(alert.latest),
+                detected_at: watch.index_of(alert.detected_at),
+                probability: alert.probability,
+                kind: is_change.then_some(alert.kind),
+                levels: Move::new(
+                    input,
+                    &alert.moved,
+                    [&alert.before, &alert.after],
+                    &alert.percent,
+                ),
+                time: watch.time_of(alert.index),
+                detected_time: time,
+                label: watch.label_of(alert.index),
+            };
+            output::json_line(&mut self.out, &line)?;
         }
-        for step in [
-            &mut change.index,
-            &mut change.earliest,
-            &mut change.latest,
-            &mut change.detected_at,
-        ] {
-            *step = watch.index_of(*step);
-        }
-        let line = Line {
-            stream: row.name,
-            change,
-            time: watch.time_of(start),
-            detected_time: time,
-            label: watch.label_of(start),
-        };
-        self.count += 1;
-        Ok(output::json_line(&mut self.out, &line)?)
+        Ok(())
     }
 
     fn flush(&mut self, _: bool) -> Result<()> {

@@ -1,88 +1,91 @@
-//! The result of `crm changes`, as JSON and as tables.
+//! The result of `crm changes`, as JSON and as CSV.
 
-use std::collections::HashSet;
-use std::fmt;
 use std::io::{self, Write};
 
-use delta_mix::changes::{self, Fit, Segmentation};
-use serde::{Serialize, Serializer};
+use delta_mix::changes::{self, ChangeKind, Fit, Segmentation};
+use serde::Serialize;
 
+use super::columns::{Move, PerColumn};
 use super::offline::Series;
-use crate::output::{self, CsvWriter, TextTable, number, number_showing};
+use crate::output::CsvWriter;
 use crate::series::input::Input;
+use crate::series::seasons;
 
 #[derive(Debug, Serialize)]
 pub struct Report<'a> {
-    observations: usize,
-    missing: usize,
+    pub observations: usize,
+    pub missing: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    columns: Option<Vec<String>>,
-    changes: Vec<Change<'a>>,
-    segments: Vec<Segment<'a>>,
-    outliers: Vec<Place<'a>>,
+    pub columns: Option<Vec<String>>,
+    pub changes: Vec<Change<'a>>,
+    pub segments: Vec<Segment<'a>>,
+    pub outliers: Vec<Place<'a>>,
+    pub seasons: Vec<Season<'a>>,
+    pub turns: Vec<Place<'a>>,
+    /// The first of `all_pending`, which has one for each stream that has any.
+    pub pending: Option<Pending<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub all_pending: Vec<Pending<'a>>,
     #[serde(skip)]
-    has_streams: bool,
+    pub has_streams: bool,
     #[serde(skip)]
-    is_each: bool,
+    pub is_each: bool,
     /// The name of the column of labels.
     #[serde(skip)]
-    label: Option<String>,
+    pub label: Option<String>,
 }
 
 /// A row of a stream.
 #[derive(Clone, Copy, Debug, Serialize)]
-struct Place<'a> {
+pub struct Place<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    stream: Option<&'a str>,
-    index: usize,
-    time: Option<&'a str>,
+    pub stream: Option<&'a str>,
+    pub index: usize,
+    pub time: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<&'a str>,
+    pub label: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
-struct Change<'a> {
+pub struct Change<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
-    probability: f64,
-    before: PerColumn,
-    after: PerColumn,
-    earliest: usize,
-    latest: usize,
+    pub place: Place<'a>,
+    pub probability: f64,
+    pub kind: ChangeKind,
+    #[serde(flatten)]
+    pub levels: Move,
+    pub earliest: usize,
+    pub latest: usize,
 }
 
 #[derive(Debug, Serialize)]
-struct Segment<'a> {
+pub struct Segment<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    stream: Option<&'a str>,
-    start: usize,
-    end: usize,
-    first_time: Option<&'a str>,
-    last_time: Option<&'a str>,
-    level: PerColumn,
-    slope: PerColumn,
-    spread: PerColumn,
+    pub stream: Option<&'a str>,
+    pub start: usize,
+    pub end: usize,
+    pub first_time: Option<&'a str>,
+    pub last_time: Option<&'a str>,
+    pub level: PerColumn,
+    pub slope: PerColumn,
+    pub spread: PerColumn,
 }
 
-/// A number for each column: in JSON a plain number for one column, and a list for several.
-#[derive(Debug)]
-struct PerColumn(Vec<f64>);
-
-impl Serialize for PerColumn {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0[..] {
-            [only] => only.serialize(serializer),
-            _ => self.0.serialize(serializer),
-        }
-    }
+#[derive(Debug, Serialize)]
+pub struct Pending<'a> {
+    #[serde(flatten)]
+    pub place: Place<'a>,
+    #[serde(flatten)]
+    pub levels: Move,
 }
 
-impl PerColumn {
-    /// The numbers, each with the digits to show a difference of `detail(column)`.
-    fn text(&self, detail: impl Fn(usize) -> f64) -> String {
-        let texts = (self.0.iter().enumerate()).map(|(i, &x)| number_showing(x, detail(i)));
-        texts.collect::<Vec<_>>().join(", ")
-    }
+#[derive(Debug, Serialize)]
+pub struct Season<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<&'a str>,
+    pub period: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<String>,
 }
 
 impl<'a> Report<'a> {
@@ -95,17 +98,27 @@ impl<'a> Report<'a> {
             changes: Vec::new(),
             segments: Vec::new(),
             outliers: Vec::new(),
+            seasons: Vec::new(),
+            turns: Vec::new(),
+            pending: None,
+            all_pending: Vec::new(),
             has_streams: input.has_streams(),
             is_each: input.columns.is_each,
             label: (input.columns.label).map(|column| input.table.columns()[column].name()),
         };
         for ((name, series), found) in streams.iter().zip(found) {
-            report.add(input.has_streams().then_some(name), series, found);
+            report.add(input, input.has_streams().then_some(name), series, found);
         }
         report
     }
 
-    fn add(&mut self, stream: Option<&'a str>, series: &'a Series, found: &Segmentation) {
+    fn add(
+        &mut self,
+        input: &Input,
+        stream: Option<&'a str>,
+        series: &'a Series,
+        found: &Segmentation,
+    ) {
         let rows = &series.rows;
         let place = |position| Place {
             stream,
@@ -128,11 +141,36 @@ impl<'a> Report<'a> {
             .extend(found.changes.iter().map(|change| Change {
                 place: place(change.index),
                 probability: change.probability,
-                before: PerColumn(change.before.clone()),
-                after: PerColumn(change.after.clone()),
+                kind: change.kind,
+                levels: Move::new(
+                    input,
+                    &change.moved,
+                    [&change.before, &change.after],
+                    &change.percent,
+                ),
                 earliest: range(change).min().unwrap_or_default(),
                 latest: range(change).max().unwrap_or_default(),
             }));
+        self.turns.extend(found.turns.iter().copied().map(place));
+        self.seasons
+            .extend(found.seasons.iter().map(|season| Season {
+                stream,
+                period: season.period,
+                duration: season.seconds.map(seasons::duration),
+            }));
+        let pending = || {
+            found.pending.as_ref().map(|pending| Pending {
+                place: place(pending.index),
+                levels: Move::new(
+                    input,
+                    &pending.moved,
+                    [&pending.before, &pending.after],
+                    &pending.percent,
+                ),
+            })
+        };
+        self.pending = self.pending.take().or_else(pending);
+        self.all_pending.extend(pending());
         self.segments.extend(found.segments.iter().map(|segment| {
             let each = |field: fn(&Fit) -> f64| PerColumn(segment.fits.iter().map(field).collect());
             Segment {
@@ -148,8 +186,8 @@ impl<'a> Report<'a> {
         }));
     }
 
-    /// A row for each change, and for each column if there are several.
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    /// A row for each change, and for each column that moved if there are several.
+    pub fn write_csv(&self, out: impl Write, has_pending: bool) -> io::Result<()> {
         let mut csv = CsvWriter::for_stdout(out);
         let optional = [
             ("label", self.label.is_some()),
@@ -164,6 +202,8 @@ impl<'a> Report<'a> {
             "probability",
             "before",
             "after",
+            "percent",
+            "kind",
         ];
         names.extend(
             optional
@@ -172,106 +212,30 @@ impl<'a> Report<'a> {
                 .map(|(name, _)| name),
         );
         csv.header(&names)?;
-        for change in &self.changes {
-            let Place {
-                stream,
-                index,
-                time,
-                label,
-            } = change.place;
-            for (nth, (&before, &after)) in change.before.0.iter().zip(&change.after.0).enumerate()
-            {
-                csv.integer(index).text(time.unwrap_or(""));
-                csv.integer(change.earliest).integer(change.latest);
-                csv.float(change.probability).float(before).float(after);
+        let changes = (self.changes.iter()).map(|c| {
+            (
+                c.place,
+                [c.earliest, c.latest],
+                c.probability,
+                c.kind.name(),
+                &c.levels,
+            )
+        });
+        let pending = (self.all_pending.iter().filter(|_| has_pending))
+            .map(|p| (p.place, [p.place.index; 2], f64::NAN, "pending", &p.levels));
+        for (place, [earliest, latest], probability, kind, levels) in changes.chain(pending) {
+            for &nth in &levels.columns {
+                csv.integer(place.index).text(place.time.unwrap_or(""));
+                csv.integer(earliest).integer(latest).float(probability);
+                csv.float(levels.before.0[nth]).float(levels.after.0[nth]);
+                csv.float(levels.percent.0[nth]).text(kind);
                 let column = self.columns.as_ref().map(|names| names[nth].as_str());
-                for text in [label, stream, column].into_iter().flatten() {
+                for text in [place.label, place.stream, column].into_iter().flatten() {
                     csv.text(text);
                 }
                 csv.end_row()?;
             }
         }
         csv.flush()
-    }
-}
-
-impl Change<'_> {
-    fn cells<'a>(&self, label_name: &'a str) -> Cells<'a> {
-        let jump = |column: usize| self.after.0[column] - self.before.0[column];
-        let range = format!("{} to {}", self.earliest, self.latest);
-        vec![
-            ("stream", self.place.stream.map(String::from)),
-            ("index", Some(self.place.index.to_string())),
-            ("time", self.place.time.map(String::from)),
-            (label_name, self.place.label.map(String::from)),
-            ("95% range", Some(range)),
-            ("probability", Some(number(self.probability))),
-            ("before", Some(self.before.text(jump))),
-            ("after", Some(self.after.text(jump))),
-        ]
-    }
-}
-
-impl Segment<'_> {
-    fn cells(&self) -> Cells<'static> {
-        let times = self.first_time.zip(self.last_time);
-        vec![
-            ("stream", self.stream.map(String::from)),
-            (
-                "segment",
-                Some(format!("{} to {}", self.start, self.end - 1)),
-            ),
-            (
-                "times",
-                times.map(|(first, last)| format!("{first} to {last}")),
-            ),
-            ("level", Some(self.level.text(|i| self.spread.0[i]))),
-            ("slope", Some(self.slope.text(|_| f64::INFINITY))),
-            ("spread", Some(self.spread.text(|_| f64::INFINITY))),
-        ]
-    }
-}
-
-/// Headings with their cells. A column that does not apply has none.
-type Cells<'a> = Vec<(&'a str, Option<String>)>;
-
-fn write_table<'a>(f: &mut fmt::Formatter, rows: impl Iterator<Item = Cells<'a>>) -> fmt::Result {
-    let mut rows = rows.peekable();
-    let Some(first) = rows.peek() else {
-        return Ok(());
-    };
-    let present = first.iter().filter(|(_, cell)| cell.is_some());
-    let mut table = TextTable::new(present.map(|(heading, _)| heading));
-    rows.for_each(|row| table.row(row.into_iter().filter_map(|(_, cell)| cell)));
-    write!(f, "\n{table}")
-}
-
-impl fmt::Display for Report<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let counted = |count: usize, noun: &str| match count {
-            0 => format!("no {noun}s"),
-            _ => output::counted(count as u64, noun),
-        };
-        let changes = counted(self.changes.len(), "change");
-        write!(
-            f,
-            "Found {changes} in {}",
-            counted(self.observations, "observation")
-        )?;
-        for (count, noun) in [
-            (self.missing, "missing value"),
-            (self.outliers.len(), "outlier"),
-        ] {
-            if count > 0 {
-                write!(f, "; {}", counted(count, noun))?;
-            }
-        }
-        writeln!(f, ".")?;
-        let label_name = self.label.as_deref().unwrap_or_default();
-        write_table(f, self.changes.iter().map(|c| c.cells(label_name)))?;
-        // Hundreds of calm benchmarks would bury the one that changed.
-        let changed: HashSet<_> = self.changes.iter().map(|c| c.place.stream).collect();
-        let is_shown = |segment: &&Segment| !self.is_each || changed.contains(&segment.stream);
-        write_table(f, self.segments.iter().filter(is_shown).map(Segment::cells))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use delta_mix::changes::{Error, OnlineChange, OnlineDetector};
+use delta_mix::changes::{Alert, Error, OnlineDetector};
 use serde::{Deserialize, Serialize};
 
 /// One stream of `crm changes --online`. This is also its form in a state file.
@@ -40,6 +40,7 @@ impl<T: Default> Recent<T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Marks<'a> {
     pub time: Option<&'a str>,
+    pub seconds: Option<f64>,
     pub label: Option<&'a str>,
     pub passed_over: u64,
 }
@@ -58,10 +59,14 @@ impl Watch {
         self.detector.steps()
     }
 
-    pub fn step(&mut self, marks: Marks, value: f64) -> Result<Option<OnlineChange>, Error> {
+    pub fn pending(&self) -> Option<Alert> {
+        self.detector.pending()
+    }
+
+    pub fn step(&mut self, marks: Marks, values: &[f64]) -> Result<Vec<Alert>, Error> {
         let step = self.steps();
-        let change = self.detector.step(value)?;
-        if !value.is_nan() {
+        let alerts = self.detector.observe(marks.seconds, values)?;
+        if values.iter().any(|value| !value.is_nan()) {
             for (text, recent) in [
                 (marks.time, &mut self.times),
                 (marks.label, &mut self.labels),
@@ -72,7 +77,7 @@ impl Watch {
                 *self.passed_over.push(step) = marks.passed_over;
             }
         }
-        Ok(change)
+        Ok(alerts)
     }
 
     /// The place in the file of a recent step.

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use delta_mix::{Error, Filter};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::model::Model;
 use crate::output::CsvWriter;
 use crate::series::labels::Labels;
 use crate::series::run;
@@ -19,8 +19,6 @@ const DETAIL_NAMES: [&str; 6] = [
     "learning_rate",
     "hazard",
 ];
-const FORECAST_COVERAGE: f64 = 0.9;
-const RECENT_ROWS: u64 = 5;
 
 /// A filter's answer to one value. NaN stands for what is missing.
 #[derive(Clone, Copy, Debug)]
@@ -35,17 +33,18 @@ pub struct Step {
 }
 
 impl Step {
-    /// Reads `filter`, which has just seen `row`.
+    /// Reads `model`, which has just seen `row`.
     #[inline]
-    pub fn new(row: &run::Row, filter: &Filter) -> Self {
+    pub fn new(row: &run::Row, model: &Model) -> Self {
+        let [estimate, sd, run_length, ln_predictive] = model.summary();
         Self {
             stream: row.stream,
-            index: (filter.steps() - 1).saturating_add(row.passed_over),
+            index: (model.steps() - 1).saturating_add(row.passed_over),
             value: row.values[0],
-            estimate: filter.estimate().unwrap_or(f64::NAN),
-            sd: filter.sd().unwrap_or(f64::NAN),
-            run_length: filter.run_length(),
-            ln_predictive: filter.ln_predictive().unwrap_or(f64::NAN),
+            estimate,
+            sd,
+            run_length,
+            ln_predictive,
         }
     }
 
@@ -89,22 +88,8 @@ impl Batch {
         self.streams.extend(stream);
     }
 
-    pub fn add_details(&mut self, filter: &Filter) -> Result<(), Error> {
-        let [mean, low, high] = match filter.forecast(FORECAST_COVERAGE) {
-            Ok(forecast) => [forecast.mean, forecast.low, forecast.high],
-            Err(Error::TooFewValues { .. }) => [f64::NAN; 3],
-            Err(error) => return Err(error),
-        };
-        let change = filter.change_probability(RECENT_ROWS);
-        (self.details).push([
-            mean,
-            low,
-            high,
-            change,
-            filter.learning_rate(),
-            filter.hazard(),
-        ]);
-        Ok(())
+    pub fn add_details(&mut self, details: [f64; 6]) {
+        self.details.push(details);
     }
 
     pub fn is_full(&self) -> bool {

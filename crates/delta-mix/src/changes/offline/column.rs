@@ -1,163 +1,180 @@
-//! One series, made ready for the search.
+//! One column of a whole series, with its explanation.
 
-use std::f64::consts::E;
+use std::borrow::Cow;
+use std::ops::Range;
 
-use fearless_simd::Level;
+use crate::changes::describe::{Describer, Line};
+use crate::changes::filter::Verdict;
+use crate::changes::fit::{self, Explanation};
+use crate::changes::habit;
+use crate::changes::model::prior::MIN_LENGTH;
+use crate::changes::series::{self, Series};
+use crate::changes::settings::Settings;
+use crate::season::Periods;
 
-use super::texture::{self, SparseCounts, Ties};
-use super::{candidates, spikes};
-use crate::FamilyKind;
+/// Among several columns, a change with this many nats of evidence may add to that of others.
+const HINT: f64 = 1.5;
 
-/// Scaled values are cut off here, so that their squares stay finite.
-pub const LIMIT: f64 = 1e60;
-
-/// A series in units of its own typical move, or as counts.
-#[derive(Debug)]
-pub struct Column {
-    /// NaN where a value is missing or is a spike.
-    pub values: Vec<f64>,
-    /// The number of values, spikes included.
-    pub count: usize,
-    pub family: FamilyKind,
-    /// A raw value is `origin + unit · value`.
-    pub origin: f64,
-    pub unit: f64,
-    /// A first estimate of the noise variance. For counts, its ratio to the family's own.
-    pub variance: f64,
-    /// The variance below which there is only rounding.
-    pub resolution: f64,
-    /// The least variance that a segment may claim.
-    pub floor: f64,
-    /// The length from which a run of equal values is not chance.
-    pub stuck_rows: f64,
-    /// Whether the series has any noise.
-    pub noisy: bool,
-    pub spikes: Vec<usize>,
-    pub candidates: Vec<usize>,
+pub struct Column<'a> {
+    values: Cow<'a, [f64]>,
+    positions: Cow<'a, [f64]>,
+    /// The row of each value, if any are missing.
+    present: Option<Vec<usize>>,
+    pub explanation: Explanation,
+    /// The changes, and any hints of one, by row. Each has evidence of its own.
+    pub candidates: Vec<Verdict>,
+    /// The first of the newest values that are far off.
+    pub pending: Option<usize>,
 }
 
-impl Column {
-    /// Prepares `raw`, which is one of `columns` columns.
-    pub fn new(level: Level, raw: &[f64], family: FamilyKind, columns: usize) -> Self {
-        if !raw.iter().fold(false, |any, y| any | y.is_nan()) {
-            return Self::of_complete(level, raw, family, columns);
+impl<'a> Column<'a> {
+    /// Explains `values`, unless all are missing.
+    pub fn new(
+        values: &'a [f64],
+        positions: &'a [f64],
+        settings: &Settings,
+        periods: &Periods,
+        is_alone: bool,
+    ) -> Option<Self> {
+        let hold = series::hold(values).unwrap_or(1);
+        let present = (hold > 1 || values.iter().any(|value| value.is_nan())).then(|| {
+            let mut rows: Vec<_> = (0..values.len())
+                .filter(|&row| !values[row].is_nan())
+                .collect();
+            rows.dedup_by(|row, last| *row < *last + hold && values[*row] == values[*last]);
+            rows
+        });
+        let pick = |all: &'a [f64]| {
+            present.as_ref().map_or(Cow::Borrowed(all), |rows| {
+                rows.iter().map(|&i| all[i]).collect()
+            })
+        };
+        let (values, positions) = (pick(values), pick(positions));
+        let count = Some(values.len()).filter(|&count| count > 0)?;
+        let mut explanation = fit::explain(
+            Series {
+                values: &values,
+                positions: &positions,
+            },
+            settings.family,
+            periods,
+            0.5,
+        );
+        // The model is the same at every sensitivity, so that more of it finds more.
+        let found = explanation.changes.len();
+        if settings.sensitivity != 1.0 || settings.streams > 1 {
+            explanation.search(found, &|cost| settings.needed(cost));
         }
-        let (rows, seen): (Vec<_>, Vec<_>) = raw
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|(_, y)| !y.is_nan())
-            .unzip();
-        let mut column = Self::of_complete(level, &seen, family, columns);
-        let mut values = vec![f64::NAN; raw.len()];
-        for (&row, &value) in rows.iter().zip(&column.values) {
-            values[row] = value;
-        }
-        column.values = values;
-        for at in column.spikes.iter_mut().chain(&mut column.candidates) {
-            *at = rows[*at];
-        }
-        column
-    }
-
-    fn of_complete(level: Level, raw: &[f64], family: FamilyKind, columns: usize) -> Self {
-        let ties = Ties::of(raw);
-        let (family, origin, unit) = choose_units(raw, family, ties);
-        let scale = unit.recip();
-        let mut values: Vec<_> = (raw.iter())
-            .map(|y| ((y - origin) * scale).clamp(-LIMIT, LIMIT))
+        let Explanation {
+            model,
+            rows,
+            changes,
+            ..
+        } = &explanation;
+        let (bursts, strides) = (
+            habit::bursts(model, rows, changes),
+            habit::strides(model, rows, changes, count),
+        );
+        let is_bursty = bursts.iter().filter(|&&is_burst| is_burst).count() > 2 * habit::HABIT;
+        // Whoever asks for more changes gets the habits too, lest there be fewer.
+        let is_habit =
+            |i: usize| settings.sensitivity <= 1.0 && (strides[i] || (is_bursty && bursts[i]));
+        let mut candidates: Vec<_> = (0..changes.len())
+            .filter(|&i| !is_habit(i))
+            .map(|i| changes[i])
             .collect();
-
-        let resolution = texture::resolution(&values).powi(2);
-        let mut floor = resolution;
-        // A run of ties must not earn more by its small spread than its chance, p a row, allows.
-        let tie_share = (E * ties.chance * ties.chance).min(1.0);
-        let rough = texture::white_variance(&values);
-        if ties.noisy && ties.chance < 0.9 {
-            floor = floor.max(tie_share * rough);
+        if !is_alone {
+            let mut lenient = explanation.clone();
+            lenient.search(0, &|_| HINT);
+            let is_known = |hint: &Verdict| {
+                explanation
+                    .changes
+                    .iter()
+                    .any(|change| change.earliest <= hint.latest && hint.earliest <= change.latest)
+            };
+            candidates.extend(lenient.changes.into_iter().filter(|hint| !is_known(hint)));
         }
-
-        let spikes = match family {
-            FamilyKind::Bernoulli => Vec::new(),
-            FamilyKind::Poisson => spikes::find(level, &values, |mean| (mean + 1.0).sqrt()),
-            _ => spikes::find(level, &values, |_| floor.sqrt()),
-        };
-        for &(row, expected) in &spikes {
-            values[row] = expected;
-        }
-        let variance = if ties.noisy { rough.max(floor) } else { floor };
-        let candidates = candidates::find(level, &values, variance.sqrt(), columns);
-        let variance = match family {
-            FamilyKind::Bernoulli => 1.0,
-            FamilyKind::Poisson => dispersion(&values),
-            _ => variance,
-        };
-        for &(row, _) in &spikes {
-            values[row] = f64::NAN;
-        }
-        Self {
+        candidates.retain(|change| change.shock.at + MIN_LENGTH <= count);
+        let pending = pending(&explanation);
+        let mut column = Self {
             values,
-            count: raw.len(),
-            resolution,
-            family,
-            origin,
-            unit,
-            variance,
-            floor,
-            stuck_rows: 30.0 / (1.0 - ties.chance),
-            noisy: ties.noisy,
-            spikes: spikes.iter().map(|spike| spike.0).collect(),
-            candidates,
+            positions,
+            present,
+            explanation,
+            candidates: Vec::new(),
+            pending,
+        };
+        let by_row = |mut change: Verdict| {
+            // A change may be anywhere in a gap before its first value.
+            change.earliest = column.row(change.earliest - 1) + 1;
+            (change.shock.at, change.latest) =
+                (column.row(change.shock.at), column.row(change.latest));
+            change
+        };
+        column.candidates = candidates.into_iter().map(by_row).collect();
+        Some(column)
+    }
+
+    pub fn row(&self, value: usize) -> usize {
+        self.present.as_ref().map_or(value, |rows| rows[value])
+    }
+
+    /// The values in `rows`.
+    pub fn values_in(&self, rows: Range<usize>) -> Range<usize> {
+        let before = |row: usize| {
+            self.present
+                .as_ref()
+                .map_or(row, |rows| rows.partition_point(|&other| other < row))
+        };
+        before(rows.start)..before(rows.end)
+    }
+
+    pub fn describer(&self) -> Describer<'_> {
+        let Explanation {
+            model, rows, trace, ..
+        } = &self.explanation;
+        Describer {
+            model,
+            series: Series {
+                values: &self.values,
+                positions: &self.positions,
+            },
+            rows,
+            outliers: &trace.outliers,
         }
     }
 
-    pub fn is_counts(&self) -> bool {
-        matches!(self.family, FamilyKind::Bernoulli | FamilyKind::Poisson)
+    pub fn line(&self, values: Range<usize>) -> Line {
+        let middle = values.start.midpoint(values.end);
+        let segment = self
+            .explanation
+            .changes
+            .partition_point(|change| change.shock.at <= middle);
+        self.describer()
+            .line(values, &self.explanation.trace.ends[segment])
     }
 }
 
-/// The family to fit, and the origin and unit of the values.
-fn choose_units(raw: &[f64], family: FamilyKind, ties: Ties) -> (FamilyKind, f64, f64) {
-    if matches!(family, FamilyKind::Bernoulli | FamilyKind::Poisson) {
-        return (family, 0.0, 1.0);
-    }
-    if family != FamilyKind::Variance
-        && ties.noisy
-        && ties.chance > 0.0
-        && let Some(counts) = SparseCounts::recognize(raw)
-    {
-        let family = if counts.binary {
-            FamilyKind::Bernoulli
-        } else {
-            FamilyKind::Poisson
-        };
-        return (family, counts.lowest, counts.step);
-    }
-    let origin = match family {
-        FamilyKind::Variance => texture::median(
-            &mut texture::sample(raw.len())
-                .map(|t| raw[t])
-                .collect::<Vec<_>>(),
-        ),
-        _ => 0.0,
-    };
-    let unit = match texture::typical_move(raw) {
-        0.0 => raw.first().map_or(1.0, |y| y.abs()),
-        size => size,
-    };
-    // A power of two, so that scaling is exact.
-    let exponent = unit.log2().floor().clamp(-1022.0, 1022.0);
-    (family, origin, exponent.exp2())
-}
-
-/// How much more counts vary than a Poisson law allows: given a + b, (a − b)² has mean a + b.
-fn dispersion(counts: &[f64]) -> f64 {
-    let ratios = texture::sample(counts.len().saturating_sub(1))
-        .map(|t| (counts[t], counts[t + 1]))
-        .filter(|(a, b)| a + b > 0.0)
-        .map(|(a, b)| (a - b) * (a - b) / (a + b));
-    let mut ratios: Vec<_> = ratios.collect();
-    let limit = 25.0 * texture::median(&mut ratios).max(1.0);
-    ratios.retain(|&ratio| ratio <= limit);
-    (ratios.iter().sum::<f64>() / ratios.len().max(1) as f64).max(1.0)
+/// Where a last segment begins that is too short to count, or else a last run of outliers. A lone
+/// outlier must be the largest, or it is just another spike.
+fn pending(explanation: &Explanation) -> Option<usize> {
+    let (rows, outliers) = (&explanation.rows, &explanation.trace.outliers);
+    let last_change = explanation.changes.last().map(|change| change.shock.at);
+    let run = outliers
+        .iter()
+        .rev()
+        .zip((0..rows.len()).rev())
+        .take_while(|&(&outlier, row)| outlier == row)
+        .count();
+    let size = |&i: &usize| (rows[i].value - rows[if i == 0 { 1 } else { i - 1 }].value).abs();
+    let stands_out = run > 1
+        || (run == 1
+            && rows.len() > 1
+            && outliers
+                .iter()
+                .all(|other| size(other) <= size(&(rows.len() - 1))));
+    last_change
+        .filter(|at| at + MIN_LENGTH > rows.len())
+        .or(stands_out.then(|| rows.len() - run))
+        .filter(|&at| at >= MIN_LENGTH)
 }

@@ -1,43 +1,40 @@
 //! The online detector.
 
+mod follower;
+mod history;
+mod novelty;
+mod running;
 mod schedule;
 #[cfg(feature = "serde")]
 mod stored;
-mod window;
+mod tracker;
 
-use self::schedule::Schedule;
-use self::window::Window;
-use super::{Change, Detector, Error, family};
-use crate::{FamilyKind, Filter};
+pub use self::tracker::Tracker;
 
-/// Each stretch is looked at many times, so each look asks for this many more nats than one alone.
-const CAUTION: f64 = 1.5;
-/// The first values of a stream say little about its noise, so at first it asks for more still.
-const FIRST_CAUTION: f64 = 4.0;
-/// The filter raises an alarm when it gives this probability to a change since the last alarm.
-const ALARM: f64 = 0.5;
-/// Only a change within this many steps counts. The filter merges older ones, and blurs their age.
-const RECENT: u64 = 32;
-/// The first values of a wider spread may later pass for spikes, which moves the change this far.
-const SLACK: u64 = 8;
+use self::follower::Follower;
+use self::novelty::{Records, Warning};
+use self::running::Report;
+use super::model::prior::MIN_LENGTH;
+use super::settings::Settings;
+use super::{Alert, ChangeKind, Detector, Error, OnlineChange, Status};
+use crate::FamilyKind;
+
+/// A pending row that has become no change after this many rows is withdrawn.
+const MAX_PENDING: u64 = 64;
 
 /// Reports each change of a stream once, soon after it happens, with the row where it began.
 ///
-/// An [adaptive filter](Filter::adaptive) follows the stream. When it believes that a new segment
-/// has begun, when a value jumps, and otherwise every 120 values, a [`Detector`] looks back over
-/// the last 256 values to confirm the change and place it. So a spike, a steady trend or correlated
-/// noise, which all startle the filter, is not reported. Memory is bounded, and so is the time of a step.
-///
-/// Only those 256 values are remembered. So a shift of less than about one noise width may be
-/// missed, and a drift of that much in 256 values is now and then reported as a step.
+/// It has the model of [`Detector`], and learns it from the latest values as they come. A season is
+/// known once two or three cycles of it have passed. Memory is bounded. Most steps take a fraction of
+/// a microsecond, and now and then one takes some milliseconds to fit the model again.
 ///
 /// ```
 /// use delta_mix::changes::OnlineDetector;
 ///
 /// let mut detector = OnlineDetector::new();
 /// let mut changes = Vec::new();
-/// for row in 0..100 {
-///     let noise = f64::from(row * row % 7) / 7.0;
+/// for row in 0..100_u32 {
+///     let noise = f64::from(row.pow(3).wrapping_mul(2_654_435_761) >> 24) / 256.0;
 ///     let level = if row < 60 { 20.0 } else { 25.0 };
 ///     changes.extend(detector.step(level + noise)?);
 /// }
@@ -46,49 +43,22 @@ const SLACK: u64 = 8;
 /// # Ok::<(), delta_mix::changes::Error>(())
 /// ```
 ///
-/// With the `serde` feature a detector can be stored, and goes on exactly as it would have. For
-/// that, the format must read floats back exactly, as `serde_json` does with `float_roundtrip`.
+/// With the `serde` feature a detector can be stored, in a format that names its fields. On the same
+/// kind of processor it goes on exactly as it would have, if floats read back exactly, as they do
+/// from `serde_json` with `float_roundtrip`.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
     feature = "serde",
-    serde(into = "stored::Stored", try_from = "stored::Stored")
+    serde(into = "stored::StoredDetector", try_from = "stored::StoredDetector")
 )]
 pub struct OnlineDetector {
-    settings: Detector,
-    filter: Filter,
-    window: Window,
-    schedule: Schedule,
-    last_alarm: u64,
-    last_change: Option<Reported>,
-}
-
-/// A change, as known when it was found. Indices count steps from 0, missing values included.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct OnlineChange {
-    /// The most probable first row of the new segment.
-    pub index: u64,
-    /// The first row of a credible range that holds at least 95% of the index's posterior.
-    pub earliest: u64,
-    /// The last row of that range.
-    pub latest: u64,
-    /// The row whose value made the change sure.
-    pub detected_at: u64,
-    /// The probability of a change between the neighbouring ones, against none.
-    pub probability: f64,
-    /// The fitted level at the last row of the old segment.
-    pub before: f64,
-    /// The fitted level at the first row of the new segment.
-    pub after: f64,
-}
-
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Reported {
-    index: u64,
-    detected_at: u64,
+    settings: Settings,
+    steps: u64,
+    columns: Vec<(Follower, Records)>,
+    pending: Option<Warning>,
+    /// The first row of the last change, and the row that made it sure.
+    last_change: Option<(u64, u64)>,
 }
 
 impl Default for OnlineDetector {
@@ -97,24 +67,27 @@ impl Default for OnlineDetector {
     }
 }
 
-impl OnlineDetector {
-    /// How many of the latest values it remembers, and so can place a change among.
-    pub const WINDOW: usize = window::CAPACITY;
-
-    /// A detector at the start of a stream, with sensitivity 1, for [`FamilyKind::Gaussian`].
-    pub fn new() -> Self {
-        Self::starting(Detector::new())
-    }
-
-    fn starting(settings: Detector) -> Self {
+/// An online detector at the start of a stream, with the settings of an offline one.
+impl From<Detector> for OnlineDetector {
+    fn from(detector: Detector) -> Self {
         Self {
-            settings,
-            filter: Filter::adaptive(family::learned(settings.family())),
-            window: Window::default(),
-            schedule: Schedule::default(),
-            last_alarm: 0,
+            settings: detector.0,
+            steps: 0,
+            columns: Vec::new(),
+            pending: None,
             last_change: None,
         }
+    }
+}
+
+impl OnlineDetector {
+    /// How many of the latest values it can place a change among.
+    pub const WINDOW: usize = history::WINDOW;
+
+    /// A detector at the start of a stream, with the settings of [`Detector::new`]. For given
+    /// seasons or many streams, convert a [`Detector`] that has them.
+    pub fn new() -> Self {
+        Detector::new().into()
     }
 
     /// Sets the sensitivity, as [`Detector::with_sensitivity`] does.
@@ -129,99 +102,221 @@ impl OnlineDetector {
     /// A detector at the start of a stream of this kind of values; see [`Detector::with_family`].
     #[must_use]
     pub fn with_family(self, family: FamilyKind) -> Self {
-        Self::starting(self.settings.with_family(family))
+        Detector(self.settings).with_family(family).into()
     }
 
     /// The sensitivity.
     pub fn sensitivity(&self) -> f64 {
-        self.settings.sensitivity()
+        self.settings.sensitivity
     }
 
     /// The kind of values.
     pub fn family(&self) -> FamilyKind {
-        self.settings.family()
+        self.settings.family
     }
 
     /// The number of steps so far, missing values included.
     pub fn steps(&self) -> u64 {
-        self.filter.steps()
+        self.steps
     }
 
-    /// Observes the next value, or NaN for a missing one. Returns a change if this value made it sure.
+    /// The newest rows, if they are far off and not yet confirmed or withdrawn.
+    pub fn pending(&self) -> Option<Alert> {
+        self.pending
+            .as_ref()
+            .map(|warning| self.warn(warning, Status::Pending))
+    }
+
+    /// Observes the next of equally spaced values, or NaN for a missing one. Returns a change if
+    /// this value made it sure.
     ///
     /// # Errors
-    /// [`Error::Value`] for an infinity, or another value that the family cannot produce. The
-    /// detector is then as it was.
+    /// As [`observe`](Self::observe).
     pub fn step(&mut self, value: f64) -> Result<Option<OnlineChange>, Error> {
-        let now = self.steps();
-        family::check(self.filter.family(), value, now, 0)?;
-        let is_seen = !value.is_nan() && now < u64::MAX;
-        if is_seen {
-            self.window.push(now, value);
+        let confirmed = self
+            .observe(None, &[value])?
+            .into_iter()
+            .find(|alert| alert.status == Status::Confirmed);
+        Ok(confirmed.map(
+            |Alert {
+                 index,
+                 earliest,
+                 latest,
+                 detected_at,
+                 probability,
+                 kind,
+                 before,
+                 after,
+                 percent,
+                 ..
+             }| {
+                OnlineChange {
+                    index,
+                    earliest,
+                    latest,
+                    detected_at,
+                    probability: probability.unwrap_or_default(),
+                    kind,
+                    before: before[0],
+                    after: after[0],
+                    percent: percent[0],
+                }
+            },
+        ))
+    }
+
+    /// Observes the next row: its time in seconds if it has one, and a value for each column. Returns
+    /// what that row settles or raises, which is nothing for most.
+    ///
+    /// # Errors
+    /// [`Error::Value`] for an infinity, or another value that the family cannot produce.
+    /// [`Error::Time`], [`Error::NoTimes`], [`Error::Columns`] and [`Error::Width`]. The detector is
+    /// then as it was.
+    pub fn observe(&mut self, time: Option<f64>, values: &[f64]) -> Result<Vec<Alert>, Error> {
+        let now = self.steps;
+        let time = self.settings.check_row(now, time, values)?;
+        if self.columns.is_empty() {
+            self.columns.resize_with(values.len(), Default::default);
+        } else if values.len() != self.columns.len() {
+            return Err(Error::Width {
+                found: values.len(),
+                expected: self.columns.len(),
+            });
         }
-        // A jump is kept from the filter until it outlasts a spike, which would spoil the learned prior.
-        let jumped = self.window.has_jump(0);
-        let shown = if jumped || self.window.has_jump(1) {
-            f64::NAN
+        self.steps += 1;
+        let settings = Settings {
+            streams: self.settings.streams.saturating_mul(values.len()),
+            ..self.settings
+        };
+        let (mut moves, mut reports) = (Vec::new(), Vec::new());
+        for (column, ((follower, records), &value)) in self
+            .columns
+            .iter_mut()
+            .zip(values)
+            .enumerate()
+            .filter(|(_, ((follower, _), value))| follower.is_reading(now, **value))
+        {
+            let row = follower.push(now, time, value);
+            let (expected, standard) = follower.expected(row.as_ref());
+            if records.take(value, expected, standard) {
+                moves.push((column, expected, value));
+            }
+            follower.filter(row, &settings);
+            reports.extend(follower.confirm(&settings).map(|report| (column, report)));
+        }
+        let change = if reports.is_empty() {
+            None
         } else {
-            value
+            self.confirmed(reports)
         };
-        self.filter
-            .step(shown)
-            .expect("an adaptive filter takes every value of its family");
-        if !is_seen {
-            return Ok(None);
+        let mut alerts = Vec::new();
+        if let Some(warning) = &self.pending {
+            let is_open = warning
+                .columns()
+                .any(|column| self.columns[column].0.is_unsettled());
+            let age = now - warning.index;
+            if change.is_some() || age >= MAX_PENDING || (age >= MIN_LENGTH as u64 && !is_open) {
+                let is_confirmed = change
+                    .as_ref()
+                    .is_some_and(|change| change.earliest <= warning.index + MIN_LENGTH as u64);
+                alerts.extend((!is_confirmed).then(|| self.warn(warning, Status::Withdrawn)));
+                self.pending = None;
+            }
         }
-        let recent = (now - self.last_alarm).min(RECENT);
-        let alarm = jumped || self.filter.change_probability(recent) > ALARM;
-        if alarm {
-            self.last_alarm = now;
+        if !moves.is_empty() && self.pending.is_none() && change.is_none() {
+            self.pending = Some(Warning { index: now, moves });
+            alerts.extend(self.pending());
         }
-        if jumped {
-            self.schedule.hurry();
-        }
-        let is_due = self.schedule.is_due(alarm) && self.window.can_show_noise();
-        Ok(is_due.then(|| self.look_back(now)).flatten())
+        alerts.extend(change);
+        Ok(alerts)
     }
 
-    fn look_back(&mut self, now: u64) -> Option<OnlineChange> {
-        let (values, indices) = self.window.series();
-        let caution = CAUTION + FIRST_CAUTION * (1.0 - self.window.0.len() as f64 / 64.0).max(0.0);
-        let found = self.settings.find(&[&values], caution).changes;
-        let mut fresh = self.unreported(&found, &indices).iter();
-        let change = fresh.next()?;
-        let index = indices[change.index];
-        self.schedule.reset(fresh.next().is_some());
-        self.last_change = Some(Reported {
-            index,
-            detected_at: now,
-        });
-        self.last_alarm = now;
-        Some(OnlineChange {
-            index,
-            earliest: indices[change.earliest],
-            latest: indices[change.latest],
-            detected_at: now,
-            probability: change.probability,
-            before: change.before[0],
-            after: change.after[0],
-        })
+    fn warn(&self, warning: &Warning, status: Status) -> Alert {
+        let mut alert = self.alert(status, [warning.index; 3]);
+        for &(column, expected, value) in &warning.moves {
+            alert.moved.push(column);
+            (alert.before[column], alert.after[column]) = (expected, value);
+            alert.percent[column] = self.columns[column].0.percent(expected, value);
+        }
+        alert
     }
 
-    /// The changes that come after the last one reported. More data may have moved that one, though
-    /// not far past the row at which it was found.
-    fn unreported<'a>(&self, found: &'a [Change], indices: &[u64]) -> &'a [Change] {
-        let Some(last) = self.last_change else {
-            return found;
+    /// An alert in which no column has moved.
+    fn alert(&self, status: Status, [index, earliest, latest]: [u64; 3]) -> Alert {
+        let levels: Vec<_> = self
+            .columns
+            .iter()
+            .map(|(follower, _)| follower.level())
+            .collect();
+        let (percent, detected_at) = (vec![None; levels.len()], self.steps - 1);
+        Alert {
+            status,
+            index,
+            earliest,
+            latest,
+            detected_at,
+            probability: None,
+            kind: ChangeKind::Level,
+            moved: Vec::new(),
+            before: levels.clone(),
+            after: levels,
+            percent,
+        }
+    }
+
+    /// The change that `reports` make, with the other columns that second it, unless it has been told.
+    fn confirmed(&mut self, mut reports: Vec<(usize, Report)>) -> Option<Alert> {
+        reports.sort_by(|a, b| b.1.verdict.evidence.total_cmp(&a.1.verdict.evidence));
+        let (
+            first,
+            Report {
+                verdict,
+                probability,
+                shift,
+            },
+        ) = reports[0];
+        let indices = &self.columns[first].0.history.indices;
+        let rows = [
+            indices[verdict.shock.at],
+            indices[verdict.earliest.max(1) - 1] + 1,
+            indices[verdict.latest],
+        ];
+        for (column, (follower, _)) in self.columns.iter_mut().enumerate() {
+            if reports.iter().all(|report| report.0 != column) {
+                reports.extend(
+                    follower
+                        .second(rows[0], &self.settings)
+                        .map(|report| (column, report)),
+                );
+            }
+        }
+        // A slower column may find the last change again.
+        let is_shared = |(index, _): (u64, u64)| {
+            self.columns.len() > 1
+                && rows[1] <= index + MIN_LENGTH as u64
+                && index <= rows[2] + MIN_LENGTH as u64
         };
-        let index_of = |i: usize| indices[found[i].index];
-        let same = (0..found.len())
-            .filter(|&i| {
-                indices[found[i].earliest] <= last.detected_at.saturating_add(SLACK)
-                    && last.index > indices[0]
-            })
-            .min_by_key(|&i| index_of(i).abs_diff(last.index));
-        let rest = &found[same.map_or(0, |i| i + 1)..];
-        &rest[rest.partition_point(|change| indices[change.index] <= last.index)..]
+        if self
+            .last_change
+            .is_some_and(|last| is_shared(last) || (self.columns.len() == 1 && rows[0] <= last.0))
+        {
+            return None;
+        }
+        self.last_change = Some((rows[0], self.steps - 1));
+        let mut alert = Alert {
+            probability: Some(probability),
+            kind: shift.kind,
+            ..self.alert(Status::Confirmed, rows)
+        };
+        for (column, Report { shift, .. }) in reports {
+            alert.moved.push(column);
+            (
+                alert.before[column],
+                alert.after[column],
+                alert.percent[column],
+            ) = (shift.before, shift.after, shift.percent);
+        }
+        alert.moved.sort_unstable();
+        Some(alert)
     }
 }

@@ -1,66 +1,120 @@
-//! When to look back over the window.
+//! When a stream's model is fitted, and how much other work the stream may do.
 
-/// The values between two looks in calm times, so that each is seen twice before it leaves the window.
-const PERIOD: u32 = 120;
-/// A look costs this much credit. Each value brings one, and a change that is found brings it all
-/// back. So a filter that is always alarmed, as on a trend, cannot slow the stream much.
-const LOOK_COST: u32 = 32;
-const MAX_CREDIT: u32 = 12 * LOOK_COST;
-/// Looks at longer intervals than this leave a reserve of credit for the next alarm.
-const PROMPT: u32 = 8;
-const RESERVE: u32 = 5 * LOOK_COST;
-/// The wait after an alarm: a change needs three values to be told from a spike.
-const FIRST_WAIT: u32 = 2;
+/// The model is fitted again when the stream has grown by this share, or by this many histories.
+const GROWTH: f64 = 0.5;
+const MAX_HISTORIES: f64 = 6.0;
+/// Work beyond that is paid from credit, in rows of the filter. A row earns the first, and the
+/// stream starts with the most that it can hold.
+const EARNED: f64 = 3.0;
+const MAX_CREDIT: f64 = 1e6;
+/// For each value: the price of improving the model, and of fitting it afresh.
+const UPDATE_PRICE: f64 = 15.0;
+const FIT_PRICE: f64 = 100.0;
 
-/// After an alarm, looks come at growing intervals, until they find the change or the usual period
-/// is reached. All of it is counted in values that are not missing.
+/// Times are counts of values.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Schedule {
-    /// The values until the next look, and from that to the one after.
-    wait: u32,
-    interval: u32,
-    credit: u32,
+    fitted_at: u64,
+    updated_at: u64,
+    credit: f64,
+    /// When the guess began that was last looked at, and when it or any may be looked at again.
+    guess: u64,
+    guess_rests_until: u64,
+    all_rest_until: u64,
+    /// When a change began that is only just sure, and since when it has been.
+    probation: Option<(u64, u64)>,
+}
+
+/// What is done to the model before a change is believed.
+pub enum Work {
+    Update,
+    Fit,
 }
 
 impl Default for Schedule {
     fn default() -> Self {
         Self {
-            wait: PERIOD,
-            interval: PERIOD,
+            fitted_at: 0,
+            updated_at: 0,
             credit: MAX_CREDIT,
+            guess: 0,
+            guess_rests_until: 0,
+            all_rest_until: 0,
+            probation: None,
         }
     }
 }
 
 impl Schedule {
-    /// Counts a value, and says whether to look now.
-    pub fn is_due(&mut self, alarm: bool) -> bool {
-        self.credit = self.credit.saturating_add(1).min(MAX_CREDIT);
-        self.wait = self.wait.saturating_sub(1);
-        if alarm {
-            (self.wait, self.interval) = (self.wait.min(FIRST_WAIT), 2);
-        }
-        let reserve = if self.interval > PROMPT { RESERVE } else { 0 };
-        if self.wait > 0 || self.credit < LOOK_COST + reserve {
+    /// Counts a value, and says whether a fit is due in a stream that keeps `capacity` of them.
+    #[inline]
+    pub fn tick(&mut self, now: u64, capacity: usize) -> bool {
+        self.credit = (self.credit + EARNED).min(MAX_CREDIT);
+        let interval = (GROWTH * self.fitted_at as f64).min(MAX_HISTORIES * capacity as f64);
+        now.saturating_sub(self.fitted_at) as f64 >= interval
+    }
+
+    pub fn fitted(&mut self, now: u64) {
+        *self = Self {
+            fitted_at: now,
+            updated_at: now,
+            credit: self.credit,
+            ..Self::default()
+        };
+    }
+
+    /// Whether to look at a guess of this `age`. The older it is, the less a few more rows add.
+    pub fn may_look(&mut self, now: u64, age: u64) -> bool {
+        let born = now.saturating_sub(age);
+        if now < self.all_rest_until
+            || (now < self.guess_rests_until && born <= self.guess.saturating_add(3))
+        {
             return false;
         }
-        self.credit -= LOOK_COST;
-        self.wait = self.interval.min(PERIOD);
-        self.interval = self.wait + self.wait.div_ceil(2);
+        (self.guess, self.guess_rests_until) = (born, now + 1 + age / 8);
         true
     }
 
-    /// Makes sure of the credit for the first looks after a jump.
-    pub fn hurry(&mut self) {
-        self.credit = self.credit.max(3 * LOOK_COST);
+    /// Pays for a look over `rows` that found nothing. In debt, looks come seldom.
+    pub fn looked_in_vain(&mut self, now: u64, rows: usize) {
+        self.credit -= rows as f64;
+        if self.credit < 0.0 {
+            (self.credit, self.all_rest_until) = (0.0, now + rows as u64 / 64);
+        }
     }
 
-    /// Starts afresh after a change is reported. `more` says that another waits its turn.
-    pub fn reset(&mut self, more: bool) {
-        *self = Self::default();
-        if more {
-            self.wait = 1;
-        }
+    /// Whether a change of this `age` was sure two values ago too, at about the same row. The first
+    /// rows of a step can lend their evidence to a change before it.
+    pub fn has_lasted(&mut self, now: u64, age: u64) -> bool {
+        let born = now.saturating_sub(age);
+        let same = self
+            .probation
+            .filter(|&(at, _)| at.abs_diff(born) <= 1 + age / 4);
+        let since = same.map_or(now, |(_, since)| since);
+        self.probation = Some((born, since));
+        now.saturating_sub(since) >= 2
+    }
+
+    /// Lets the next guess be looked at at once.
+    pub fn reported(&mut self) {
+        (self.guess_rests_until, self.probation) = (0, None);
+    }
+
+    /// Pays for an update on `length` values, or for a fit on all the `stored` ones, if either has
+    /// enough new values to learn from and the credit allows.
+    pub fn afford(&mut self, now: u64, length: usize, stored: usize) -> Option<Work> {
+        let new = |since: u64| now.saturating_sub(since) as usize;
+        let (work, price) =
+            if 10 * new(self.fitted_at) > stored && self.credit > FIT_PRICE * stored as f64 {
+                (Work::Fit, FIT_PRICE * stored as f64)
+            } else {
+                (Work::Update, UPDATE_PRICE * length as f64)
+            };
+        // A fifth is kept for looks.
+        (50 * new(self.updated_at) >= length && self.credit > 0.2 * MAX_CREDIT).then(|| {
+            (self.credit, self.updated_at) = (self.credit - price, now);
+            work
+        })
     }
 }

@@ -1,0 +1,80 @@
+//! Judges a shock against the series' own other shocks. What a series does all the time is no change.
+
+use super::filter::Verdict;
+use super::model::{Model, Row};
+use crate::robust::{median, quantile};
+
+/// An excursion is brief if it is back within this many rows, to less than this share of its size.
+pub const BRIEF: usize = 20;
+const BACK: f64 = 0.4;
+/// Brief excursions are a habit once there have been this many.
+pub const HABIT: usize = 2;
+/// In a random walk, a jump must be this share of the largest moves that are no changes, or have
+/// this much evidence of another kind, as an outage has.
+const STANDS_OUT: f64 = 0.7;
+const OVERWHELMING: f64 = 100.0;
+
+fn level(row: &Row) -> f64 {
+    row.value - row.season
+}
+
+/// Whether the rows `from..to` are a brief excursion, in noise that is not plain.
+pub fn is_burst(model: &Model, rows: &[Row], from: usize, to: usize) -> bool {
+    if model.complexity() == 0.0 || to - from >= BRIEF {
+        return false;
+    }
+    let parts = [
+        from.saturating_sub(5)..from,
+        from..to,
+        to..rows.len().min(to + 5),
+    ];
+    let [before, during, after] =
+        parts.map(|part| median(&mut rows[part].iter().map(level).collect::<Vec<_>>()));
+    (after - before).abs() < BACK * (during - before).abs()
+}
+
+/// Which of `changes` belong to a burst.
+pub fn bursts(model: &Model, rows: &[Row], changes: &[Verdict]) -> Vec<bool> {
+    let (mut marks, at) = (vec![false; changes.len()], |i: usize| changes[i].shock.at);
+    for first in 0..changes.len() {
+        let mut near = (first + 1..changes.len()).take_while(|&last| at(last) < at(first) + BRIEF);
+        if let Some(last) = near.find(|&last| is_burst(model, rows, at(first), at(last))) {
+            marks[first..=last].fill(true);
+        }
+    }
+    marks
+}
+
+/// Which of `changes` are only strides of a series of `count` values that is a random walk, or
+/// that changes every few rows in rough noise. It has no level to leave, so the jump is all the
+/// evidence, and must stand out.
+pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -> Vec<bool> {
+    let is_restless = model.complexity() > 0.0 && changes.len() > 8 + count / (2 * BRIEF);
+    if changes.is_empty() || !(model.dynamics.walks(count) || is_restless) {
+        return vec![false; changes.len()];
+    }
+    // The lesser of the moves over one row and over three, so that a spike is no jump.
+    let size = |i: usize| {
+        let [near, far] = [0, 1].map(|reach| {
+            level(&rows[(i + reach).min(rows.len() - 1)])
+                - level(&rows[i.saturating_sub(reach + 1)])
+        });
+        near.min(far).max(-near.max(far)).max(0.0) / rows[i].gap.max(1.0).sqrt()
+    };
+    let is_change = |&i: &usize| changes.binary_search_by_key(&i, |c| c.shock.at).is_ok();
+    let mut others: Vec<_> = (1..rows.len())
+        .filter(|i| is_restless || !is_change(i))
+        .map(size)
+        .collect();
+    let share = 0.999 - 2.0 / (others.len() + 3) as f64;
+    let usual = quantile(&mut others, share)
+        * if is_restless {
+            2.0 * STANDS_OUT
+        } else {
+            STANDS_OUT
+        };
+    changes
+        .iter()
+        .map(|c| size(c.shock.at) <= usual && c.evidence < OVERWHELMING)
+        .collect()
+}

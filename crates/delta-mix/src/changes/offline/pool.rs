@@ -1,0 +1,178 @@
+//! Joins the changes of several columns into those of the whole series.
+
+use std::f64::consts::FRAC_PI_2;
+
+use super::column::Column;
+use crate::changes::filter::{Parts, Verdict};
+use crate::changes::model::prior::{self, MIN_LENGTH};
+use crate::changes::settings::Settings;
+use crate::robust::spread_out;
+
+/// The choice among sets of columns costs more than their number says, since hints are picked for
+/// their evidence.
+const SETS: f64 = 1.3;
+
+/// A change in one column or more.
+#[derive(Clone, Debug)]
+pub struct Joint {
+    pub row: usize,
+    pub earliest: usize,
+    pub latest: usize,
+    pub probability: f64,
+    /// The columns that moved, the clearest first, with what moved in each.
+    pub members: Vec<(usize, Parts)>,
+}
+
+/// The changes of `columns` in order, among `rows` rows.
+pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> Vec<Joint> {
+    let mut candidates: Vec<(usize, Verdict)> = Vec::new();
+    for (i, column) in columns.iter().enumerate() {
+        candidates.extend(
+            column
+                .iter()
+                .flat_map(|column| &column.candidates)
+                .map(|&change| (i, change)),
+        );
+    }
+    let cost_in = |column: &Column| {
+        column.explanation.model.change_cost(
+            column.explanation.changes.len().saturating_sub(1),
+            column.explanation.rows.len(),
+        )
+    };
+    let cost_of =
+        |column: usize| settings.odds_against(columns[column].as_ref().map_or(0.0, cost_in));
+    if columns.len() == 1 {
+        return candidates
+            .iter()
+            .map(|&candidate| joint(&[candidate], candidate.1.evidence - cost_of(0)))
+            .collect();
+    }
+
+    let shares = shares(raw);
+    candidates.sort_by_key(|(_, change)| change.shock.at);
+    let mut order: Vec<_> = (0..candidates.len()).collect();
+    order.sort_by(|&a, &b| {
+        candidates[b]
+            .1
+            .evidence
+            .total_cmp(&candidates[a].1.evidence)
+    });
+    let mut is_taken = vec![false; candidates.len()];
+    let mut joints = std::collections::BTreeMap::<usize, Joint>::new();
+    for seed in order {
+        let (first, leader) = candidates[seed];
+        let cost = cost_of(first);
+        // Those of other columns whose ranges hold its row, among its nearest.
+        let near = seed.saturating_sub(2 * columns.len())
+            ..(seed + 2 * columns.len()).min(candidates.len());
+        let meets = |other: &Verdict| {
+            (other.earliest..=other.latest + 1).contains(&leader.shock.at)
+                || (leader.earliest..=leader.latest + 1).contains(&other.shock.at)
+                    && other.latest - other.earliest < MIN_LENGTH
+        };
+        let mut others: Vec<_> = near
+            .filter(|&i| !is_taken[i] && candidates[i].0 != first && meets(&candidates[i].1))
+            .collect();
+        // Their rows are given, so each has only its mean evidence over its range.
+        let evidence = |i: usize| {
+            candidates[i].1.evidence
+                - ((candidates[i].1.latest + 1 - candidates[i].1.earliest) as f64).ln()
+        };
+        others.sort_by(|&a, &b| evidence(b).total_cmp(&evidence(a)));
+        let mut has_column = vec![false; columns.len()];
+        others.retain(|&i| !std::mem::replace(&mut has_column[candidates[i].0], true));
+        // A number of columns is as likely as its reciprocal, and each set of that size as any other.
+        let (mut sum, mut size, mut best) = (
+            leader.evidence * shares[first],
+            0,
+            leader.evidence - (columns.len() as f64).ln(),
+        );
+        let mut sets = (columns.len() as f64).ln();
+        for (taken, &i) in (1..).zip(&others) {
+            sum += evidence(i) * shares[candidates[i].0];
+            sets += ((columns.len() - taken) as f64 / (taken + 1) as f64).ln();
+            let joint = sum - SETS * sets - ((taken + 1) as f64).ln();
+            if joint > best {
+                (size, best) = (taken, joint);
+            }
+        }
+        if is_taken[seed] || best <= cost / settings.sensitivity {
+            continue;
+        }
+        let size =
+            size.max(others.partition_point(|&i| evidence(i) > (columns.len() as f64).ln() + 1.0));
+        let members: Vec<_> = [seed]
+            .iter()
+            .chain(&others[..size])
+            .map(|&i| candidates[i])
+            .collect();
+        others
+            .iter()
+            .chain([&seed])
+            .for_each(|&i| is_taken[i] = true);
+        let joint = joint(&members, best - cost);
+        if joints
+            .range(joint.row.saturating_sub(MIN_LENGTH - 1)..joint.row + MIN_LENGTH)
+            .next()
+            .is_none()
+        {
+            joints.insert(joint.row, joint);
+        }
+    }
+    joints.into_values().collect()
+}
+
+/// The change that `members` agree on. The sharper a member's range, the more it counts.
+fn joint(members: &[(usize, Verdict)], margin: f64) -> Joint {
+    let weight = |change: &Verdict| ((change.latest + 1 - change.earliest) as f64).recip();
+    let distance = |row: usize| {
+        members
+            .iter()
+            .map(|(_, change)| weight(change) * change.shock.at.abs_diff(row) as f64)
+            .sum::<f64>()
+    };
+    let changes = || members.iter().map(|(_, change)| change);
+    let row = changes()
+        .map(|change| change.shock.at)
+        .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+        .unwrap_or(0);
+    let sharpest = changes()
+        .min_by_key(|change| change.latest - change.earliest)
+        .unwrap_or(&members[0].1);
+    Joint {
+        row,
+        earliest: sharpest.earliest.min(row),
+        latest: sharpest.latest.max(row),
+        probability: prior::probability(margin),
+        members: members
+            .iter()
+            .map(|&(column, change)| (column, change.shock.parts))
+            .collect(),
+    }
+}
+
+/// For each column, 1/Σ|ρ| over the correlations of its noise with that of all columns. By
+/// Gershgorin's theorem, no direction of the noise then counts for more than one column.
+fn shares(columns: &[&[f64]]) -> Vec<f64> {
+    let signs_of_bends = |values: &&[f64]| -> Vec<i8> {
+        let bends = spread_out(values.len().saturating_sub(2), 512)
+            .map(|i| values[i] - 2.0 * values[i + 1] + values[i + 2]);
+        bends
+            .map(|bend| i8::from(bend > 0.0) - i8::from(bend < 0.0))
+            .collect()
+    };
+    let signs: Vec<_> = columns.iter().map(signs_of_bends).collect();
+    let overlap = |a: &Vec<i8>| signs.iter().map(|b| correlation(a, b)).sum::<f64>();
+    signs.iter().map(|a| overlap(a).max(1.0).recip()).collect()
+}
+
+/// |ρ|, from the chance ½ + arcsin(ρ)/π that two signs agree; 0 if the agreement could be luck.
+fn correlation(a: &[i8], b: &[i8]) -> f64 {
+    let products = a.iter().zip(b).map(|(a, b)| i32::from(a * b));
+    let (sum, count) = products.fold((0, 0), |(sum, count), p| (sum + p, count + p.abs()));
+    if sum * sum <= 16 * count && sum.abs() < count.max(1) {
+        return 0.0;
+    }
+    (FRAC_PI_2 * f64::from(sum) / f64::from(count)).sin().abs()
+}
