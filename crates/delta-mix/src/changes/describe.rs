@@ -238,10 +238,11 @@ impl Line {
     #[inline]
     fn unlinked(&self, linked: f64, factor: f64) -> f64 {
         let value = match self.link {
-            Link::Log { knee } => (knee.ln() + linked.abs())
-                .exp()
-                .mul_add(factor, -knee)
-                .copysign(linked),
+            // So far below the knee, it is 0 but for rounding.
+            Link::Log { .. } if linked.abs() < 1e-3 => 0.0,
+            Link::Log { knee } => {
+                ((knee.ln() + linked.abs()).exp() * factor - knee).copysign(linked)
+            }
             _ => linked,
         };
         value.clamp(f64::MIN, f64::MAX)

@@ -9,10 +9,12 @@ pub const BRIEF: usize = 20;
 const BACK: f64 = 0.4;
 /// Brief excursions are a habit once there have been this many.
 pub const HABIT: usize = 2;
-/// In a random walk, a jump must be this share of the largest moves that are no changes, or have
-/// this much evidence of another kind, as an outage has.
-const STANDS_OUT: f64 = 0.7;
-const OVERWHELMING: f64 = 100.0;
+/// In a random walk, a jump must be this many times the largest moves that are no changes, and less
+/// as it nears this much evidence, which an outage has.
+const STANDS_OUT: f64 = 1.5;
+const OVERWHELMING: f64 = 60.0;
+/// In a smooth one, it must be this share of the range.
+const SEEN: f64 = 0.03;
 
 fn level(row: &Row) -> f64 {
     row.value - row.season
@@ -67,14 +69,19 @@ pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -
         .map(size)
         .collect();
     let share = 0.999 - 2.0 / (others.len() + 3) as f64;
-    let usual = quantile(&mut others, share)
-        * if is_restless {
-            2.0 * STANDS_OUT
-        } else {
-            STANDS_OUT
-        };
-    changes
-        .iter()
-        .map(|c| size(c.shock.at) <= usual && c.evidence < OVERWHELMING)
-        .collect()
+    let usual = STANDS_OUT * quantile(&mut others, share);
+    // A smooth curve has so little noise that a revision, which nobody would see, stands out from it.
+    let value = |row: &Row| model.transform.invert(level(row));
+    let is_smooth = model.dynamics.curvature > 0.0;
+    let values = rows.iter().filter(|_| is_smooth).map(value);
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| {
+        (low.min(v), high.max(v))
+    });
+    let is_unseen =
+        |i: usize| is_smooth && (value(&rows[i]) - value(&rows[i - 1])).abs() < SEEN * (high - low);
+    let is_stride = |change: &Verdict| {
+        size(change.shock.at) <= usual * (1.0 - change.evidence / OVERWHELMING)
+            || is_unseen(change.shock.at)
+    };
+    changes.iter().map(is_stride).collect()
 }

@@ -239,3 +239,31 @@ fn table() {
         );
     }
 }
+
+#[test]
+fn changes_of_different_columns_a_few_rows_apart_are_each_told() {
+    let mut rng = rng(6);
+    let steps = [(90, -9.0, 1.0), (92, 9.0, 1.0), (95, 200.0, 0.0)];
+    let columns = steps.map(|(row, size, sd)| {
+        of_level(120, &[(row, size)], |_, m| {
+            1000.0 + m + sd * normal(&mut rng)
+        })
+    });
+    let changes = Detector::new().detect_columns(&columns).unwrap().changes;
+    let told: Vec<_> = changes.iter().map(|c| (c.index, c.moved.clone())).collect();
+    assert_eq!(told, [(90, vec![0]), (92, vec![1]), (95, vec![2])]);
+    assert_eq!((changes[2].earliest, changes[2].latest), (95, 95));
+
+    let mut detector = OnlineDetector::new();
+    let alerts = (0..120).flat_map(|row| {
+        detector
+            .observe(None, &columns.each_ref().map(|c| c[row]))
+            .unwrap()
+    });
+    let mut moved: Vec<_> = alerts
+        .filter(|a| a.probability.is_some())
+        .flat_map(|a| a.moved)
+        .collect();
+    moved.sort_unstable();
+    assert_eq!(moved, [0, 1, 2]);
+}

@@ -108,3 +108,23 @@ fn a_filter_that_is_taken_over_answers_until_the_model_can() {
     assert_eq!(seen[0], (301, filter.estimate().unwrap()));
     assert!((seen[896 - 300].1 - 59.0).abs() < 0.5);
 }
+
+#[test]
+fn a_series_on_a_log_scale_may_turn_negative_or_fall_to_zero() {
+    let turned = [lognormal(), noisy(7, 100, |_| -20.0)].concat();
+    let last = readings(Tracker::new(), &turned, Tracker::estimate).pop();
+    assert!((last.flatten().unwrap() + 20.0).abs() < 1.0);
+
+    let mut patchy = lognormal();
+    patchy
+        .iter_mut()
+        .skip(500)
+        .filter(|value| **value < 25.0)
+        .for_each(|value| *value = 0.0);
+    let most = 4.0 * patchy.iter().copied().fold(0.0, f64::max);
+    assert!(
+        readings(Tracker::new(), &patchy, |t| t.forecast().unwrap().high)
+            .iter()
+            .all(|&high| high < most)
+    );
+}

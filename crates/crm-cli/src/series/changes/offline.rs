@@ -38,10 +38,23 @@ pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
     let mut input = flags.input.open(source, flags.reading())?;
     let groups = read(&mut input)?;
     let streams = arrange(&input, groups);
+    let mut values = streams
+        .iter()
+        .flat_map(|(_, series)| series.columns.iter().flatten());
+    if flags.gate.fail && values.all(|value| value.is_nan()) {
+        bail!(
+            "every value in {} is missing, so --fail has nothing to judge",
+            input.table.name()
+        );
+    }
     if flags.each || flags.gate.fail {
         detector = detector.with_streams(streams.len());
     }
     let (mut found, gate) = (detect(&input, &streams, detector)?, &flags.gate);
+    let given = flags.season.periods()?.map_or(0, |periods| periods.len());
+    if found.iter().any(|found| found.seasons.len() < given) {
+        note("a --season is left out: it must span two rows, and the series one and a half of it");
+    }
     for ((_, series), found) in streams.iter().zip(&mut found) {
         let is_recent = |position| gate.is_recent(position, series.columns[0].len());
         (found.changes).retain(|c| is_recent(c.index) && gate.keeps(&c.moved, &c.before, &c.after));

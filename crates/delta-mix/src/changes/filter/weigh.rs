@@ -184,7 +184,13 @@ impl Weigher<'_> {
             }
         }
         let verdict: Verdict = verdict?;
-        let (earliest, latest) = (verdict.earliest.min(shock.at), verdict.latest.max(shock.at));
+        let is_news = |&at: &usize| self.rows[at].is_news;
+        let earliest = (verdict.earliest..shock.at)
+            .find(is_news)
+            .unwrap_or(shock.at);
+        let latest = (shock.at..=verdict.latest)
+            .rfind(is_news)
+            .unwrap_or(shock.at);
         Some((
             Verdict {
                 shock,

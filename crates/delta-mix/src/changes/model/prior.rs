@@ -36,7 +36,7 @@ pub const CARRY: f64 = 0.8;
 pub const MAX_VOLATILITY: f64 = 0.1;
 /// A random walk and a smooth curve can each stand in for changes, so they count as this many
 /// parameters.
-const WALK_PARAMETERS: f64 = 3.0;
+const WALK_PARAMETERS: f64 = 6.0;
 const CURVE_PARAMETERS: f64 = 4.0;
 
 /// A drift, or noise with several components, costs the first besides its parameters, and a slope
@@ -47,7 +47,7 @@ pub const START_SLOPE_COST: f64 = 6.0;
 /// A change costs ln(rows between changes) and this, and the prior on their number falls as this
 /// power of it. So a first change needs the most evidence.
 const MARGIN: f64 = 2.0;
-const COUNT_POWER: f64 = 4.0;
+const COUNT_POWER: f64 = 3.0;
 /// However frequent changes are, each needs this much evidence, unless the series is very short.
 const MIN_EVIDENCE: f64 = 9.0;
 /// What it needs more for each thing that the model had to learn, since none is learned exactly.

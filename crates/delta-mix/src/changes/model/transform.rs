@@ -115,6 +115,7 @@ impl Transform {
     pub fn admits(&self, value: f64) -> bool {
         match self.link {
             Link::Binary => [0.0, 1.0].contains(&self.apply(value)),
+            Link::Log { .. } if value < 0.0 => false,
             Link::Counts => value == (value as u64) as f64,
             _ => !self.is_constant() || self.link.apply(value) == self.centre,
         }

@@ -67,8 +67,8 @@ pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> 
         let near = seed.saturating_sub(2 * columns.len())
             ..(seed + 2 * columns.len()).min(candidates.len());
         let meets = |other: &Verdict| {
-            (other.earliest..=other.latest + 1).contains(&leader.shock.at)
-                || (leader.earliest..=leader.latest + 1).contains(&other.shock.at)
+            (other.earliest..=other.latest).contains(&leader.shock.at)
+                || (leader.earliest..=leader.latest).contains(&other.shock.at)
                     && other.latest - other.earliest < MIN_LENGTH
         };
         let mut others: Vec<_> = near
@@ -107,17 +107,22 @@ pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> 
             .chain(&others[..size])
             .map(|&i| candidates[i])
             .collect();
+        // A column that has a change of its own there keeps it.
+        let is_spent = |&(nth, &i): &(usize, &usize)| nth < size || candidates[i].1.evidence < cost;
         others
             .iter()
-            .chain([&seed])
-            .for_each(|&i| is_taken[i] = true);
+            .enumerate()
+            .filter(is_spent)
+            .for_each(|(_, &i)| is_taken[i] = true);
+        is_taken[seed] = true;
         let joint = joint(&members, best - cost);
-        if joints
-            .range(joint.row.saturating_sub(MIN_LENGTH - 1)..joint.row + MIN_LENGTH)
-            .next()
-            .is_none()
-        {
-            joints.insert(joint.row, joint);
+        match joints.get_mut(&joint.row) {
+            Some(same) => {
+                let is_new = |new: &(usize, Parts)| same.members.iter().all(|old| old.0 != new.0);
+                let new: Vec<_> = joint.members.into_iter().filter(is_new).collect();
+                same.members.extend(new);
+            }
+            None => drop(joints.insert(joint.row, joint)),
         }
     }
     joints.into_values().collect()

@@ -290,16 +290,8 @@ impl OnlineDetector {
                 );
             }
         }
-        // A slower column may find the last change again.
-        let is_shared = |(index, _): (u64, u64)| {
-            self.columns.len() > 1
-                && rows[1] <= index + MIN_LENGTH as u64
-                && index <= rows[2] + MIN_LENGTH as u64
-        };
-        if self
-            .last_change
-            .is_some_and(|last| is_shared(last) || (self.columns.len() == 1 && rows[0] <= last.0))
-        {
+        // After a new fit, a change may be found again. Another column's is news, however near.
+        if self.columns.len() == 1 && self.last_change.is_some_and(|last| rows[0] <= last.0) {
             return None;
         }
         self.last_change = Some((rows[0], self.steps - 1));

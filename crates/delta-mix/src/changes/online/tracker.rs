@@ -3,7 +3,7 @@
 use super::follower::{Follower, WARM_UP};
 use super::running::Running;
 use crate::changes::filter::Belief;
-use crate::changes::model::Link;
+use crate::changes::model::{Component, Link};
 use crate::changes::settings::Settings;
 use crate::changes::{Error, Period};
 use crate::family::{AnyFamily, Gaussian};
@@ -11,6 +11,8 @@ use crate::{Filter, Forecast};
 
 /// A filter that is taken over answers for this many values, while the model is being learned.
 const HANDOVER: u64 = 64;
+/// The values that the recent mean of the noise rests on.
+const RECENT: f64 = 32.0;
 /// How far a value outside the forecast's interval widens the next ones, as a logarithm.
 const WIDENING: f64 = 0.03;
 
@@ -71,6 +73,10 @@ pub(super) struct Latest {
     /// The logarithm of the factor on the interval that keeps its coverage, as in adaptive conformal
     /// inference ([Gibbs and Candès, 2021](https://arxiv.org/abs/2106.00170)).
     widening: f64,
+    /// The largest value so far.
+    largest: f64,
+    /// The recent mean of the noise, which differs from its law's if a change has ended a skew.
+    noise_mean: f64,
 }
 
 impl Default for Tracker {
@@ -163,7 +169,7 @@ impl Tracker {
             });
             return Ok(());
         }
-        self.latest.idle = 0.0;
+        (self.latest.idle, self.latest.largest) = (0.0, self.latest.largest.max(value));
         let row = follower.push(index, time, value);
         if let Some((running, row)) = follower
             .running
@@ -171,11 +177,17 @@ impl Tracker {
             .zip(row)
             .filter(|(running, _)| !running.model.transform.link.is_discrete())
         {
-            let [low, high] = interval(
-                running,
-                &running.mixture.belief(&running.model, row.gap, row.season),
-                self.latest.widening,
-            );
+            let belief = running.mixture.belief(&running.model, row.gap, row.season);
+            let nearest = |part: &&Component| (row.value - belief.mean - part.mean).abs().to_bits();
+            let mode = running
+                .model
+                .noise
+                .0
+                .iter()
+                .min_by_key(nearest)
+                .map_or(0.0, |part| part.mean);
+            self.latest.noise_mean += (mode - self.latest.noise_mean) / RECENT;
+            let [low, high] = interval(running, &belief, self.latest.widening);
             let miss = f64::from(!(low..=high).contains(&row.value)) - (1.0 - Self::COVERAGE);
             self.latest.widening = (self.latest.widening
                 + WIDENING.max(4.0 / (follower.count as f64 + 10.0)) * miss)
@@ -232,7 +244,7 @@ impl Tracker {
     pub fn estimate_and_sd(&self) -> (Option<f64>, Option<f64>) {
         match self.belief(0.0) {
             Ok((running, belief)) => {
-                let mean = running.model.expected(&belief);
+                let mean = self.capped(running, self.expected(running, belief));
                 (
                     Some(mean),
                     Some(
@@ -249,6 +261,26 @@ impl Tracker {
                     sd.filter(|&sd| sd > 0.0),
                 )
             }
+        }
+    }
+
+    /// The mean of a value. The noise's law gives its mean, unless the recent values deny it.
+    fn expected(&self, running: &Running, mut belief: Belief) -> f64 {
+        let noise = &running.model.noise;
+        let difference = self.latest.noise_mean - noise.mean();
+        // Three standard errors, for a delta rule of this rate.
+        if difference.powi(2) > 4.5 * noise.variance(0.0) / RECENT {
+            belief.mean += difference;
+        }
+        running.model.expected(&belief)
+    }
+
+    /// Under the logarithm a wide law has absurd ends, so nothing is put past twice the largest value.
+    fn capped(&self, running: &Running, value: f64) -> f64 {
+        let most = (2.0 * self.latest.largest).min(f64::MAX);
+        match running.model.transform.link {
+            Link::Log { .. } => value.min(most).max(0.0),
+            _ => value,
         }
     }
 
@@ -270,7 +302,7 @@ impl Tracker {
             Ok(known) => known,
             Err(warm_up) => return warm_up?.forecast(),
         };
-        let (transform, mean) = (running.model.transform, running.model.expected(&belief));
+        let (transform, mean) = (running.model.transform, self.expected(running, belief));
         let whole = |end: f64| match transform.link {
             Link::Binary => end.round().clamp(0.0, 1.0),
             Link::Counts => end.round().max(0.0),
@@ -292,6 +324,8 @@ impl Tracker {
             .sqrt()
             * transform.unit_at(mean))
         .min(f64::MAX);
+        let [mean, sd, low, high] =
+            [mean, sd, low, high].map(|number| self.capped(running, number));
         Some(Forecast {
             mean,
             sd,
@@ -333,6 +367,7 @@ impl Tracker {
                 belief.variance / (belief.variance + belief.noise)
             })
         })
+        .min(1.0)
     }
 
     /// The chance of a change at the next step.
