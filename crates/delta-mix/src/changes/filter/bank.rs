@@ -168,7 +168,11 @@ impl Bank {
         let (has_season, link) = (!model.seasons.is_empty(), model.transform.link);
         dispatch!(Level::new(), simd => {
             // Copies that the compiler can keep in registers.
-            let mut all: [_; N] = std::array::from_fn(#[inline(always)] |i| Lanes::load(simd, &banks[i], [true, true, has_drift, has_season]));
+            let has = [true, true, has_drift, has_season];
+            let mut all = [Lanes::load(simd, &banks[0], has); N];
+            for (lanes, bank) in all.iter_mut().zip(banks.iter()).skip(1) {
+                *lanes = Lanes::load(simd, bank, has);
+            }
             for batch in rows.chunks(BATCH) {
                 for row in batch {
                     for (i, lanes) in all.iter_mut().enumerate() {
@@ -183,8 +187,8 @@ impl Bank {
                     lanes.product = lanes.splat(1.0);
                 }
             }
-            for (state, bank) in all.map(#[inline(always)] |lanes| lanes.state).iter().zip(banks.iter_mut()) {
-                for (lanes, stored) in state.iter().zip(&mut bank.0) {
+            for (lanes, bank) in all.iter().zip(banks.iter_mut()) {
+                for (lanes, stored) in lanes.state[..DRIFT_SHARE].iter().zip(&mut bank.0) {
                     lanes.store_slice(stored);
                 }
             }
@@ -212,10 +216,10 @@ pub struct Glance {
     pub rarity: f64,
 }
 
-struct Lanes<'a, S: Simd> {
+#[derive(Clone, Copy)]
+struct Lanes<S: Simd> {
     simd: S,
-    bank: &'a Bank,
-    state: [f64x8<S>; DRIFT_SHARE],
+    state: [f64x8<S>; FIELDS],
     /// Which parts of the state are in use.
     has: [bool; 4],
     /// Squared factors of the weights, whose logarithm is taken once a batch.
@@ -228,16 +232,15 @@ struct Evidence<S: Simd> {
     information: f64x8<S>,
 }
 
-impl<'a, S: Simd> Lanes<'a, S> {
+impl<S: Simd> Lanes<S> {
     #[inline(always)]
-    fn load(simd: S, bank: &'a Bank, has: [bool; 4]) -> Self {
-        let mut state = [f64x8::splat(simd, 1.0); DRIFT_SHARE];
+    fn load(simd: S, bank: &Bank, has: [bool; 4]) -> Self {
+        let mut state = [f64x8::splat(simd, 1.0); FIELDS];
         for (lanes, stored) in state.iter_mut().zip(&bank.0) {
             *lanes = f64x8::from_slice(simd, stored);
         }
         Self {
             simd,
-            bank,
             state,
             has,
             product: f64x8::splat(simd, 1.0),
@@ -246,11 +249,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
 
     #[inline(always)]
     fn get(&self, field: usize) -> f64x8<S> {
-        if field < DRIFT_SHARE {
-            self.state[field]
-        } else {
-            f64x8::from_slice(self.simd, &self.bank.0[field])
-        }
+        self.state[field]
     }
 
     #[inline(always)]

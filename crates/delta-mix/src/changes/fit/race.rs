@@ -18,6 +18,8 @@ const FIRST_SPACING: usize = 200;
 /// A change that lacks up to this many nats may be hidden in the drift. One that has up to twice
 /// as many to spare may stand for a drift.
 const FAINT: f64 = 6.0;
+/// Among this few changes, one faint one is suspect. Among many, about half must be.
+const FEW: usize = 10;
 
 /// An explanation whose score is only an estimate until its first round.
 pub struct Runner {
@@ -169,7 +171,8 @@ pub fn review(explanation: &mut Explanation) -> f64 {
     };
     let (all, mut gain) = (explanation.changes.len(), 0.0);
     // Faint changes may stand for a drift that a stretch was too short to show.
-    if 6 * explanation.changes.iter().filter(is_clear).count() < 5 * all {
+    let faint = all - explanation.changes.iter().filter(is_clear).count();
+    if faint > all.saturating_sub(FEW) / 2 {
         gain = attempt(explanation, |this| {
             let gain = this.tune(|tuner| tuner.survey(false)).gain;
             this.changes.retain(|change| change.evidence > least);
