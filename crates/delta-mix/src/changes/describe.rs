@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::filter::node::{AMPLITUDE, SLOPE, covariance};
 use super::filter::{Node, Parts};
+use super::line_sums::LineSums;
 use super::model::{Link, Model, Row};
 use super::series::Series;
 use super::{ChangeKind, Fit};
@@ -87,21 +88,13 @@ impl Describer<'_> {
         let size = kept().fold(f64::MIN_POSITIVE, |size, i| {
             size.max((half(i) - origin).abs())
         });
-        let (mut sums, mut is_signed, share) = ([0.0; 6], false, size.recip());
+        let (mut sums, mut is_signed, share) = (LineSums::default(), false, size.recip());
         kept().for_each(|i| {
             let (x, y) = (self.series.positions[i] - start, (half(i) - origin) * share);
-            sums = [
-                sums[0] + 1.0,
-                sums[1] + x,
-                sums[2] + y,
-                sums[3] + x * x,
-                sums[4] + x * y,
-                sums[5] + y * y,
-            ];
+            sums.add(x, y);
             is_signed |= self.series.values[i] < 0.0;
         });
-        let [count, x, y, xx, xy, yy] = sums;
-        let (xx, xy, yy) = (xx - x * x / count, xy - x * y / count, yy - y * y / count);
+        let (count, [mean_x, mean_y], [xx, xy, yy]) = (sums.count(), sums.means(), sums.centred());
         let slope = if is_sloped && xx > 0.0 { xy / xx } else { 0.0 };
         let variance =
             (yy - slope * xy).max(0.0) / (count - 1.0 - f64::from(slope != 0.0)).max(1.0);
@@ -110,10 +103,10 @@ impl Describer<'_> {
         } else {
             f64::NAN
         };
-        let height = (2.0 * (origin + size * (y / count))).clamp(f64::MIN, f64::MAX);
+        let height = (2.0 * (origin + size * mean_y)).clamp(f64::MIN, f64::MAX);
         let mut line = Line {
             link,
-            position: start + x / count,
+            position: start + mean_x,
             height,
             slope: 2.0 * slope * size,
             swing,

@@ -16,10 +16,6 @@ const OVERWHELMING: f64 = 60.0;
 /// In a smooth one, it must be this share of the range.
 const SEEN: f64 = 0.03;
 
-fn level(row: &Row) -> f64 {
-    row.value - row.season
-}
-
 /// Whether the rows `from..to` are a brief excursion, in noise that is not plain.
 pub fn is_burst(model: &Model, rows: &[Row], from: usize, to: usize) -> bool {
     if model.complexity() == 0.0 || to - from >= BRIEF {
@@ -31,7 +27,7 @@ pub fn is_burst(model: &Model, rows: &[Row], from: usize, to: usize) -> bool {
         to..rows.len().min(to + 5),
     ];
     let [before, during, after] =
-        parts.map(|part| median(&mut rows[part].iter().map(level).collect::<Vec<_>>()));
+        parts.map(|part| median(&mut rows[part].iter().map(Row::level).collect::<Vec<_>>()));
     (after - before).abs() < BACK * (during - before).abs()
 }
 
@@ -58,8 +54,8 @@ pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -
     // The lesser of the moves over one row and over three, so that a spike is no jump.
     let size = |i: usize| {
         let [near, far] = [0, 1].map(|reach| {
-            level(&rows[(i + reach).min(rows.len() - 1)])
-                - level(&rows[i.saturating_sub(reach + 1)])
+            rows[(i + reach).min(rows.len() - 1)].level()
+                - rows[i.saturating_sub(reach + 1)].level()
         });
         near.min(far).max(-near.max(far)).max(0.0) / rows[i].gap.max(1.0).sqrt()
     };
@@ -71,7 +67,7 @@ pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -
     let share = 0.999 - 2.0 / (others.len() + 3) as f64;
     let usual = STANDS_OUT * quantile(&mut others, share);
     // A smooth curve has so little noise that a revision, which nobody would see, stands out from it.
-    let value = |row: &Row| model.transform.invert(level(row));
+    let value = |row: &Row| model.transform.invert(row.level());
     let is_smooth = model.dynamics.curvature > 0.0;
     let values = rows.iter().filter(|_| is_smooth).map(value);
     let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| {

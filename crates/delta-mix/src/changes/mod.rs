@@ -40,6 +40,7 @@ mod error;
 mod filter;
 mod fit;
 mod habit;
+mod line_sums;
 mod model;
 mod offline;
 pub(crate) mod online;

@@ -212,7 +212,7 @@ impl Mixture {
     /// How many of the banks take a guess at `row`, if any do.
     #[inline]
     fn due(&mut self, row: &Row) -> Option<usize> {
-        let value = row.value - row.season;
+        let value = row.level();
         let surprise = value - std::mem::replace(&mut self.last_value, value) - self.usual_rise;
         let (moved, limit) = (surprise.abs(), JUMP * self.usual_move);
         // A spike must not blind it to the next jump.

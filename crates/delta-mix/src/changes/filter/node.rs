@@ -255,19 +255,18 @@ impl Node {
 
 /// The level and slope that suit the first `rows`, though some are spikes or lie in another mode.
 fn first_line(model: &Model, parts: Parts, rows: &[Row]) -> (f64, f64) {
-    let level = |row: &Row| row.value - row.season;
     let pairs = rows
         .windows(2)
         .filter(|pair| parts.has(Parts::SLOPE) && pair[1].gap > 0.0);
     let slope = median(
         &mut pairs
-            .map(|pair| (level(&pair[1]) - level(&pair[0])) / pair[1].gap)
+            .map(|pair| (pair[1].level() - pair[0].level()) / pair[1].gap)
             .collect::<Vec<_>>(),
     );
     let mut elapsed = 0.0;
     let back = |row: &Row| {
         elapsed += row.gap;
-        level(row) - slope * elapsed
+        row.level() - slope * elapsed
     };
     let levels: Vec<_> = rows.iter().map(back).collect();
     // Student's t in place of each Gaussian, since the rows may also drift.

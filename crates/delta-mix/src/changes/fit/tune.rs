@@ -251,7 +251,7 @@ fn stands_out(node: &Node, segment: &[Row], cost: f64) -> bool {
         .len()
         .min((scale / variance).clamp(1.0, 64.0) as usize)
         .max(1)];
-    let mean = near.iter().map(|row| row.value - row.season).sum::<f64>() / near.len() as f64;
+    let mean = near.iter().map(Row::level).sum::<f64>() / near.len() as f64;
     (mean - node.forecast(0.0, 0.0)).powi(2) > 4.0 * cost * (variance + scale * node.0[DRIFT_SHARE])
 }
 

@@ -47,6 +47,14 @@ pub struct Row {
     pub is_news: bool,
 }
 
+impl Row {
+    /// The value without its season.
+    #[inline]
+    pub fn level(&self) -> f64 {
+        self.value - self.season
+    }
+}
+
 impl Model {
     pub fn season_at(&self, position: f64) -> f64 {
         self.seasons.iter().map(|season| season.at(position)).sum()

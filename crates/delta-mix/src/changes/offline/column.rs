@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::changes::describe::{Describer, Line};
-use crate::changes::filter::Verdict;
+use crate::changes::filter::{Node, Verdict};
 use crate::changes::fit::{self, Explanation};
 use crate::changes::habit;
 use crate::changes::model::prior::MIN_LENGTH;
@@ -146,12 +146,13 @@ impl<'a> Column<'a> {
 
     pub fn line(&self, values: Range<usize>) -> Line {
         let middle = values.start.midpoint(values.end);
-        let segment = self
-            .explanation
-            .changes
-            .partition_point(|change| change.shock.at <= middle);
-        self.describer()
-            .line(values, &self.explanation.trace.ends[segment])
+        self.describer().line(values, self.segment_end(middle))
+    }
+
+    /// The filter's state at the end of the segment that holds `value`.
+    pub fn segment_end(&self, value: usize) -> &Node {
+        let Explanation { changes, trace, .. } = &self.explanation;
+        &trace.ends[changes.partition_point(|change| change.shock.at <= value)]
     }
 }
 

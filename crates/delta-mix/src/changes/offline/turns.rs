@@ -6,6 +6,7 @@
 
 use super::column::Column;
 use crate::changes::filter::node::AMPLITUDE;
+use crate::changes::line_sums::LineSums;
 use crate::changes::model::prior::MIN_LENGTH;
 
 /// The corners are sought among about this many rows.
@@ -14,9 +15,6 @@ const GRID: usize = 200;
 const MAX_WEIGHT: f64 = 90.0;
 /// The noise prior: worth two values, at this share of the variance of the series.
 const PRIOR_SHARE: f64 = 0.1;
-
-/// Sums of 1, x, y, xx, xy and yy.
-type Sums = [f64; 6];
 
 /// The rows at which the lines of `columns` meet, other than at `changes`.
 pub fn turns(columns: &[&Column], changes: &[usize], rows: usize) -> Vec<usize> {
@@ -51,11 +49,11 @@ pub fn turns(columns: &[&Column], changes: &[usize], rows: usize) -> Vec<usize> 
     let weight = 0.5_f64.min(MAX_WEIGHT / rows as f64);
     let penalty = 1.1 * (weight * rows as f64 + 8.0).ln() * (wandering.len() as f64).sqrt();
     let cost = |from: usize, to: usize| -> f64 {
-        let of_column = |sums: &Vec<Sums>| {
+        let of_column = |sums: &Vec<LineSums>| {
             let prior = PRIOR_SHARE * squares(sums[0], sums[cuts.len() - 1], false)
-                / sums[cuts.len() - 1][0]
+                / sums[cuts.len() - 1].count()
                 + f64::MIN_POSITIVE;
-            let count = weight * (sums[to][0] - sums[from][0]);
+            let count = weight * sums[to].since(sums[from]).count();
             let misfit = |is_sloped| -> f64 {
                 (0.5 * count + 1.0)
                     * ((weight * squares(sums[from], sums[to], is_sloped) / prior + 2.0)
@@ -90,17 +88,13 @@ pub fn turns(columns: &[&Column], changes: &[usize], rows: usize) -> Vec<usize> 
 }
 
 /// The sums over the values before each of `cuts`, seasons and outliers aside.
-fn running_sums(column: &Column, cuts: &[usize]) -> Vec<Sums> {
+fn running_sums(column: &Column, cuts: &[usize]) -> Vec<LineSums> {
     let describer = column.describer();
     let (transform, positions) = (describer.model.transform, describer.series.positions);
-    let (mut sums, mut done) = ([0.0; 6], 0);
+    let (mut sums, mut done) = (LineSums::default(), 0);
     let up_to = |&cut: &usize| {
         let values = column.values_in(std::mem::replace(&mut done, cut)..cut);
-        let segment = column
-            .explanation
-            .changes
-            .partition_point(|change| change.shock.at <= values.start);
-        let amplitude = column.explanation.trace.ends[segment].0[AMPLITUDE];
+        let amplitude = column.segment_end(values.start).0[AMPLITUDE];
         for i in values.filter(|i| describer.outliers.binary_search(i).is_err()) {
             let level =
                 transform.invert(describer.rows[i].value - amplitude * describer.rows[i].season);
@@ -109,14 +103,7 @@ fn running_sums(column: &Column, cuts: &[usize]) -> Vec<Sums> {
                 ((level - transform.invert(0.0)) / transform.unit_at(transform.invert(0.0)))
                     .clamp(-1e100, 1e100),
             );
-            sums = [
-                sums[0] + 1.0,
-                sums[1] + x,
-                sums[2] + y,
-                sums[3] + x * x,
-                sums[4] + x * y,
-                sums[5] + y * y,
-            ];
+            sums.add(x, y);
         }
         sums
     };
@@ -124,10 +111,8 @@ fn running_sums(column: &Column, cuts: &[usize]) -> Vec<Sums> {
 }
 
 /// The sum of squares about the level, or the line, between two running sums.
-fn squares(from: Sums, to: Sums, is_sloped: bool) -> f64 {
-    let [count, x, y, xx, xy, yy] = std::array::from_fn(|i| to[i] - from[i]);
-    let count = count.max(1.0);
-    let (xx, xy, yy) = (xx - x * x / count, xy - x * y / count, yy - y * y / count);
+fn squares(from: LineSums, to: LineSums, is_sloped: bool) -> f64 {
+    let [xx, xy, yy] = to.since(from).centred();
     (if is_sloped && xx > 0.0 {
         yy - xy * xy / xx
     } else {
