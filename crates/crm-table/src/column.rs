@@ -16,6 +16,8 @@ pub struct Column {
     pub(crate) course: Course,
     pub(crate) convention: Convention,
     pub(crate) unit: Option<Unit>,
+    /// Of the numbers read so far.
+    pub(crate) sum: f64,
 }
 
 /// How the first cells of a column follow one another.

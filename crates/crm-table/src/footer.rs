@@ -51,7 +51,9 @@ impl Table {
         let (labels, label) = (self.labels?, record.cell(0));
         let is_other = match label.first() {
             Some(_) if matches!(label, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) => false,
-            None => self.rows_read > 2 && (1..self.sums.len()).any(|i| self.holds_sum(record, i)),
+            None => {
+                self.rows_read > 2 && (1..self.columns.len()).any(|i| self.holds_sum(record, i))
+            }
             Some(_) if says_total(label, labels) => return Some(Footer::Total),
             Some(_) if record.filled_width() > 1 => false,
             Some(_) => record.width() == 1 || Class::of(label, &[]).could_name(labels),
@@ -60,15 +62,11 @@ impl Table {
     }
 
     fn holds_sum(&self, record: &Record, column: usize) -> bool {
-        let (cell, sum, of) = (
-            record.cell(column),
-            self.sums[column],
-            &self.columns()[column],
-        );
+        let (of, cell) = (&self.columns[column], record.cell(column));
         let (bare, mut convention) = (of.unit.as_ref().and_then(|u| u.strip(cell)), of.convention);
         let value = convention.read(bare.as_deref().unwrap_or(cell));
         // The cells above may have been rounded for display.
-        value.is_ok_and(|value| (value - sum).abs() < 1e-3 * sum.abs())
+        value.is_ok_and(|value| (value - of.sum).abs() < 1e-3 * of.sum.abs())
     }
 
     /// Whether what has been read shows that the current row does not start a footer.

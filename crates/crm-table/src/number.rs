@@ -103,13 +103,17 @@ fn parse(cell: &[u8], mark: Mark) -> Option<f64> {
     }
 }
 
-fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
-    let text = str::from_utf8(cell).ok()?;
+/// A minus or nothing, and the rest of `text`. Accountants write a minus as brackets.
+pub fn split_sign(text: &str) -> (&str, &str) {
     let in_brackets = || text.strip_prefix('(')?.strip_suffix(')');
-    let (sign, text) = match text.strip_prefix(['-', '−']).or_else(in_brackets) {
+    match text.strip_prefix(['-', '−']).or_else(in_brackets) {
         Some(magnitude) => ("-", magnitude),
-        None => ("+", text.strip_prefix('+').unwrap_or(text)),
-    };
+        None => ("", text.strip_prefix('+').unwrap_or(text)),
+    }
+}
+
+fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
+    let (sign, text) = split_sign(str::from_utf8(cell).ok()?);
     let (whole, fraction) = match text.split_once(mark) {
         // A comma with nothing after it is a delimiter.
         Some((_, "")) if mark == ',' => return None,
@@ -119,7 +123,8 @@ fn parse_local(cell: &[u8], mark: char, other_mark: char) -> Option<f64> {
     let is_separator = |&c: &char| c == other_mark || (!c.is_ascii_digit() && SPACERS.contains(c));
     let separator = whole.chars().find(is_separator);
     let mut digits = String::with_capacity(cell.len() + 2);
-    digits.push_str(sign);
+    // Always one, so that a second sign is refused.
+    digits.push(if sign.is_empty() { '+' } else { '-' });
     for (position, group) in whole.split(|c| Some(c) == separator).enumerate() {
         let fits = match position {
             0 => (1..=3).contains(&group.len()) && !group.starts_with('0'),

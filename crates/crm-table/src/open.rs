@@ -74,7 +74,6 @@ impl Table {
             line: source.line,
             source,
             rows_read: 0,
-            sums: vec![0.0; columns.len()],
             labels,
             has_total_as_label: false,
             data_to_line: 0,

@@ -27,8 +27,6 @@ pub struct Table {
     pub(crate) record: Record,
     pub(crate) line: u64,
     pub(crate) rows_read: u64,
-    /// Of the numbers read from each column.
-    pub(crate) sums: Vec<f64>,
     /// The class of the first column, if footers can be told from it.
     pub(crate) labels: Option<Class>,
     pub(crate) has_total_as_label: bool,
@@ -89,7 +87,7 @@ impl Table {
             (Err(Problem::NotANumber), _) if is_spaced => Problem::SpacedCells,
             (Err(problem), _) => problem,
             (Ok(value), _) => {
-                self.sums[column] += value;
+                of.sum += value;
                 return Ok(Some(value));
             }
         };

@@ -1,6 +1,6 @@
 //! Numbers with a unit or a currency sign, such as `6.5 ms` and `$6.46`.
 
-use crate::number::Reading;
+use crate::number::{Reading, split_sign};
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
 const SYMBOLS: [char; 3] = ['%', '‰', '°'];
@@ -30,14 +30,7 @@ impl Unit {
 
 /// The currency sign, the number with its own sign, and the unit. One of the two is there.
 fn split(cell: &[u8]) -> Option<(&str, Vec<u8>, &str)> {
-    let text = str::from_utf8(cell).ok()?;
-    let in_brackets = text
-        .strip_prefix('(')
-        .and_then(|rest| rest.strip_suffix(')'));
-    let (sign, unsigned) = match in_brackets.or(text.strip_prefix(['-', '−'])) {
-        Some(magnitude) => ("-", magnitude),
-        None => ("", text.trim_start_matches('+')),
-    };
+    let (sign, unsigned) = split_sign(str::from_utf8(cell).ok()?);
     let rest = unsigned.trim_start_matches(CURRENCIES);
     let before = &unsigned[..unsigned.len() - rest.len()];
     let starts_unit = |&(at, c): &(usize, char)| {

@@ -73,10 +73,8 @@ fn sheet_text(workbook: &mut Workbook, name: &str) -> Result<Option<(Vec<u8>, u8
     let (mut lines, mut left, mut right) = (BTreeMap::new(), usize::MAX, 0);
     let mut bytes = 0;
     while let Some(cell) = reader.next_cell().map_err(damaged)? {
-        let (row, column) = (
-            cell.get_position().0 as usize,
-            cell.get_position().1 as usize,
-        );
+        let (row, column) = cell.get_position();
+        let (row, column) = (row as usize, column as usize);
         let text = match Data::from(cell.get_value().clone()) {
             Data::Empty => continue,
             Data::DateTime(time) => time_text(&time),
@@ -88,11 +86,8 @@ fn sheet_text(workbook: &mut Workbook, name: &str) -> Result<Option<(Vec<u8>, u8
         let gap = column.checked_sub(mem::replace(last, column));
         let gap = gap.filter(|&gap| gap > 0 || line.is_empty());
         let gap = gap.ok_or_else(|| damaged("its cells are out of order"))?;
-        (left, right, bytes) = (
-            left.min(column),
-            right.max(column),
-            bytes + gap + text.len(),
-        );
+        (left, right) = (left.min(column), right.max(column));
+        bytes += gap + text.len();
         within_limit(bytes)?;
         line.extend([",".repeat(gap), text]);
     }

@@ -1,6 +1,6 @@
 //! What the first rows show of each column.
 
-use super::sample::{Row, Sample, column_class, commonest, steps_evenly};
+use super::sample::{Row, Sample, column_class, commonest, steps_evenly, wanders};
 use crate::number::{Convention, Reading};
 use crate::record::Record;
 use crate::{Column, Course, Mark};
@@ -24,6 +24,7 @@ pub fn of(
             course: course(data, position),
             convention: mark.map_or(Convention::Open, Convention::Known),
             unit: sample.units.get(position).cloned().flatten(),
+            sum: 0.0,
         }
     };
     let mut columns: Vec<_> = (0..width.max(1)).map(column).collect();
@@ -48,7 +49,7 @@ fn course(data: &[Row], column: usize) -> Course {
         Course::Dated
     } else if numbers.len() > 2 && numbers.iter().all(|&number| number == numbers[0]) {
         Course::Constant
-    } else if !numbers.is_sorted() && !numbers.iter().rev().is_sorted() {
+    } else if wanders(&numbers) {
         Course::Wandering
     } else {
         Course::Unclear

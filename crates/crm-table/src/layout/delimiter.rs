@@ -1,6 +1,6 @@
 //! Finds what separates the cells.
 
-use super::sample::{Row, Sample, steps_evenly};
+use super::sample::{Row, Sample, steps_evenly, wanders};
 use super::{Refusal, Verdict};
 use crate::class::Class;
 use crate::record::{NO_DELIMITER, Splitter};
@@ -61,7 +61,7 @@ fn are_in_numbers(
     let lines: Vec<_> = numbers.map(|row| row.text(0)).collect();
     let start = |line: &str| line.split(',').next()?.parse::<i64>().ok();
     let starts: Vec<_> = lines.iter().filter_map(|line| start(line)).collect();
-    let wanders = !starts.is_sorted() && !starts.iter().rev().is_sorted();
+    let wanders = wanders(&starts);
     // Nobody writes the second of two whole numbers as `05`.
     let is_pair = |line: &str| line.ends_with(",0") || (line.contains(',') && !line.contains(",0"));
     let are_pairs = lines.iter().all(|line| is_pair(line));

@@ -177,6 +177,11 @@ pub fn column_class<'a>(rows: impl IntoIterator<Item = &'a Row>, column: usize) 
     filled.get(middle).copied().unwrap_or(Class::Missing)
 }
 
+/// Whether `values` go both up and down, as times do not.
+pub fn wanders<T: PartialOrd>(values: &[T]) -> bool {
+    !values.is_sorted() && !values.iter().rev().is_sorted()
+}
+
 /// Whether `values` mostly move by one step, as times do. A short run must do so throughout.
 pub fn steps_evenly(values: &[i64]) -> bool {
     let steps = values.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
