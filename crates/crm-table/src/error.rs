@@ -73,6 +73,8 @@ pub enum Problem {
     Binary,
     #[error("is one JSON document; write it as JSON Lines, an object a line")]
     JsonDocument,
+    #[error("JSON Lines start here, below other text")]
+    JsonBelowText,
     #[error("unpacks to more than the limit of {MAX_RATIO} times its size; unpack it first")]
     TooPacked,
     #[error("unpacks to more than the limit of {MAX_WORKBOOK_BYTES} bytes; save it as CSV")]

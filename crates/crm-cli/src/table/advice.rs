@@ -14,6 +14,7 @@ pub fn explain(error: &Error) -> String {
         Problem::AmbiguousHeader => {
             "; pass --header for column names, --no-header for data, or --skip for a title"
         }
+        Problem::JsonBelowText => "; give the number of lines above with --skip",
         Problem::Binary => "; for UTF-16 with no byte-order mark, pass --encoding utf-16le",
         Problem::AmbiguousComma(_) => {
             "; pass --delimiter comma for two, or --decimal comma or --delimiter none for one"

@@ -43,6 +43,16 @@ pub fn find(source: &mut Source, options: &Options, request: &Request) -> Verdic
     }
     let (mut top, mut data) = (0, 0);
     if !is_json && !rows.is_empty() {
+        // Under a header of several cells, an object is one more cell.
+        let mut titles = rows
+            .windows(2)
+            .take_while(|pair| pair[0].is_lone_text() || pair[0].is_comment());
+        if let Some(pair) =
+            titles.find(|pair| json::starts_object(&source.pending()[pair[0].end..]))
+            && options.delimiter.is_none()
+        {
+            return Err(Refusal::At(Some(pair[1].line), Problem::JsonBelowText));
+        }
         let (found, is_header) = header::find(&sample, request);
         top = if options.skip.is_some() { 0 } else { found };
         let unclear = Refusal::At(Some(rows[top].line), Problem::AmbiguousHeader);
