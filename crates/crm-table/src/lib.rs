@@ -22,5 +22,5 @@ pub use error::{Error, Note, Problem, Result};
 pub use number::Mark;
 pub use options::{Contents, Options, Request};
 pub use record::NO_DELIMITER;
-pub use table::Table;
+pub use table::{SavedRow, Table};
 pub use time::{Clock, DayOrder, DurationError, Time, parse_duration};

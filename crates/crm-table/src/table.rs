@@ -40,6 +40,17 @@ pub struct Table {
     pub(crate) told: Vec<Discriminant<Note>>,
 }
 
+/// A row that was put aside by [`Table::save_row`].
+#[derive(Clone, Debug)]
+pub struct SavedRow(Record, u64);
+
+impl SavedRow {
+    /// The line on which it starts.
+    pub fn line(&self) -> u64 {
+        self.1
+    }
+}
+
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Table({:?}, line {})", self.name, self.line)
@@ -60,6 +71,16 @@ impl Table {
     /// The line on which the current row starts.
     pub fn line(&self) -> u64 {
         self.line
+    }
+
+    /// A copy of the current row, for a program that cannot answer it yet.
+    pub fn save_row(&self) -> SavedRow {
+        SavedRow(self.record.clone(), self.line)
+    }
+
+    /// Makes `row` the current one again. The next row is still the first that has not been read.
+    pub fn restore_row(&mut self, row: &SavedRow) {
+        (self.record, self.line) = (row.0.clone(), row.1);
     }
 
     /// Says that the first column holds names, among which `mean` and `total` are like any other.

@@ -1,16 +1,18 @@
 //! A run that answers row by row, and may go on from an earlier one.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
+use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Error, Result, anyhow, bail};
-use crm_table::{Problem, Time};
+use crm_table::{Problem, SavedRow, Time};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::input::{Input, InputFlags, Reading};
-use super::sequence::{Stamp, Verdict};
+use super::sequence::{Overlap, Stamp, Start, Verdict};
 use super::skipped::Skipped;
 use super::state::{Identity, StateFile, Stream};
 use super::streams::Streams;
@@ -58,6 +60,14 @@ pub struct Job<'a> {
     pub has_plot: bool,
 }
 
+/// A stream's first rows, held back until it is clear which of them the state has had.
+struct Held {
+    overlap: Overlap,
+    /// The position of the stream's first value among the input's.
+    nth: usize,
+    rows: Vec<(Rc<SavedRow>, Option<Time>, Vec<f64>)>,
+}
+
 pub struct Run<T> {
     pub input: Input,
     pub streams: Streams<Stream<T>>,
@@ -69,6 +79,10 @@ pub struct Run<T> {
     signals: Signals,
     skipped: Skipped,
     values: Vec<f64>,
+    /// By the position of the stream.
+    held: BTreeMap<usize, Held>,
+    /// The row that was held last, which the streams of `--each` share.
+    saved: Option<Rc<SavedRow>>,
 }
 
 impl<T: Serialize + DeserializeOwned> Run<T> {
@@ -118,6 +132,8 @@ impl<T: Serialize + DeserializeOwned> Run<T> {
             signals,
             skipped: Skipped::default(),
             values: vec![0.0; width],
+            held: BTreeMap::new(),
+            saved: None,
         }))
     }
 
@@ -168,9 +184,14 @@ impl<T: Serialize + DeserializeOwned> Run<T> {
                 has_news = false;
             }
             if !self.input.table.wait()? || self.signals.has_come() {
-                return Ok(());
+                break;
             }
         }
+        while let Some((stream, held)) = self.held.pop_first() {
+            let start = held.overlap.end(&self.streams.at(stream).sequence);
+            self.release(follower, stream, held, start)?;
+        }
+        Ok(())
     }
 
     /// Follows the next row, or returns `false` if none has been read.
@@ -219,7 +240,28 @@ impl<T: Serialize + DeserializeOwned> Run<T> {
             if self.is_pipe && leaps_into_future(sequence.last(), time) {
                 bail!((input.table).cell_error(column, "is over a year in the future"));
             }
-            let verdict = sequence.place(Stamp::new(time, values.iter().copied()));
+            let stamp = Stamp::new(time, values.iter().copied());
+            if let Some(overlap) = Overlap::at(sequence, stamp) {
+                let rows = Vec::new();
+                self.held.insert(position, Held { overlap, nth, rows });
+            }
+            if let Some(held) = self.held.get_mut(&position) {
+                let saved = self
+                    .saved
+                    .take()
+                    .filter(|row| row.line() == input.table.line());
+                let saved = saved.unwrap_or_else(|| Rc::new(input.table.save_row()));
+                held.rows.push((Rc::clone(&saved), time, values.to_vec()));
+                self.saved = Some(saved);
+                let start = held.overlap.compare(sequence, stamp, values);
+                if start != Start::Open
+                    && let Some(held) = self.held.remove(&position)
+                {
+                    self.release(follower, position, held, start)?;
+                }
+                return Ok(());
+            }
+            let verdict = sequence.place(stamp);
             if matches!(verdict, Verdict::Late(_)) && (!self.is_pipe || sequence.is_disordered()) {
                 // No longer an error of one row, which a pipe would pass over.
                 bail!(explain(&input.table.cell_error(column, DISORDER)));
@@ -247,6 +289,31 @@ impl<T: Serialize + DeserializeOwned> Run<T> {
                 result
             }
         }
+    }
+
+    /// Follows the rows that were held back from `stream`. The last of them becomes current again.
+    #[cold]
+    fn release(
+        &mut self,
+        follower: &mut impl Follower<Model = T>,
+        stream: usize,
+        held: Held,
+        start: Start,
+    ) -> Result<()> {
+        let Start::At(position) = start else {
+            self.input.table.restore_row(&held.rows[0].0);
+            let column = self.input.columns.time.unwrap_or(0);
+            bail!(explain(&self.input.table.cell_error(column, EITHER_PASS)));
+        };
+        self.streams.at(stream).sequence.start_at(position);
+        for (row, time, values) in held.rows {
+            self.input.table.restore_row(&row);
+            self.values[held.nth..][..values.len()].copy_from_slice(&values);
+            if let Err(error) = self.answer(follower, time, held.nth, values.len()) {
+                self.pass_over(error, "skipped the row")?;
+            }
+        }
+        Ok(())
     }
 
     /// Notes an error that concerns one row of a pipe, and returns any other.
@@ -278,6 +345,10 @@ const AS_MISSING: &str = "took it as missing";
 const DISORDER: &str = "is earlier than the row before it; sort the rows by time, or pass \
                         --keep-order to take them as they come (`crm changes` without --online \
                         sorts them)";
+
+const EITHER_PASS: &str = "is in an hour that a clock change may repeat, and the rows from here \
+                           on may be those in the state or equal ones an hour later; start the \
+                           input before that hour, or after it to do without them";
 
 fn problem(error: &Error) -> Option<&Problem> {
     Some(&error.downcast_ref::<Box<crm_table::Error>>()?.problem)

@@ -61,6 +61,11 @@ impl<T> Streams<T> {
         Ok((self.last, &mut self.named[self.last].1))
     }
 
+    /// The stream at a position that [`named`](Self::named) gave.
+    pub fn at(&mut self, position: usize) -> &mut T {
+        &mut self.named[position].1
+    }
+
     pub fn into_all(self) -> Vec<(String, T)> {
         self.named
     }

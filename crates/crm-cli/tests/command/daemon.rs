@@ -1,8 +1,8 @@
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use std::process::{Command, Stdio};
 
-use crate::harness::{Folder, file, hourly, steps};
+use crate::harness::{Folder, file, hourly, steps, wait_until};
 
 const TRACK: &str = "track - --json --state s.json";
 
@@ -40,7 +40,10 @@ fn killed_and_fed_again_it_ends_in_the_same_state() {
 #[test]
 fn a_signal_saves_the_state_and_the_plot_and_a_second_run_is_refused() {
     let rows = hourly(&[1.5, 2.5, 3.5]);
-    for signal in ["TERM", "INT"] {
+    // Under `nohup` the command inherits an order to ignore SIGHUP, as this shell does.
+    let shell = Command::new("sh").args(["-c", "kill -HUP $$"]).status();
+    let hangup = (cfg!(target_os = "linux") && !shell.unwrap().success()).then_some("HUP");
+    for signal in ["TERM", "INT"].into_iter().chain(hangup) {
         let folder = Folder::with(file(&rows));
         let mut live = folder.start(&format!("{TRACK} --plot out.svg"));
         for text in [&file(&rows[..1]), &rows[1]] {
@@ -53,6 +56,95 @@ fn a_signal_saves_the_state_and_the_plot_and_a_second_run_is_refused() {
         let rest = folder.json_lines("track in.csv --state s.json");
         assert!(rest.len() == 1 && rest[0]["index"] == 2, "{rest:?}");
     }
+}
+
+#[test]
+fn a_long_run_saves_again_and_again() {
+    let rows = hourly(&[1.5, 2.5, 3.5]);
+    let folder = Folder::with("");
+    let mut live = folder.start(TRACK);
+    live.send(&file(&[]));
+    for count in 1..=rows.len() {
+        let whole = Folder::with("");
+        whole.piped(TRACK, &file(&rows[..count]));
+        let expected = whole.read("s.json");
+        live.send(&rows[count - 1]);
+        wait_until(&format!("save of row {count}"), || {
+            fs::read_to_string(folder.path("s.json")).is_ok_and(|state| state == expected)
+        });
+    }
+}
+
+/// Rows `minutes` apart through the night on which 01:00 comes twice in North America.
+fn long_night(minutes: usize, value: fn(usize) -> f64) -> Vec<String> {
+    let hour = |hour| (0..60).step_by(minutes).map(move |minute| (hour, minute));
+    let row = |(i, (hour, minute))| format!("2024-11-03 {hour:02}:{minute:02},{}\n", value(i));
+    let times = [0, 1, 1, 2].into_iter().flat_map(hour);
+    times.enumerate().map(row).collect()
+}
+
+#[test]
+fn fed_again_inside_a_repeated_hour_it_ends_in_the_same_state_or_says_why_not() {
+    // Each night has the cuts at which its input, one pass that equals the stored one and then
+    // the next hour, would be the same on a night with no clock change.
+    for (rows, ambiguous) in [
+        (long_night(20, |_| 0.0), &[(6, 6)][..]),
+        (long_night(20, |_| 21.5), &[(6, 6)]),
+        (long_night(60, |_| 0.0), &[(2, 2)]),
+        (long_night(20, |i| f64::from(i == 8)), &[]),
+        (long_night(20, |i| f64::from(i == 6)), &[]),
+        (long_night(20, |i| i as f64 + 0.5), &[]),
+    ] {
+        let whole = Folder::with("");
+        let expected = whole.piped(TRACK, &file(&rows)).stdout;
+        for stopped_at in 1..rows.len() {
+            let folder = Folder::with("");
+            let first = folder.piped(TRACK, &file(&rows[..stopped_at])).stdout;
+            let state = folder.read("s.json");
+            for again_from in 0..=stopped_at {
+                folder.write("s.json", &state);
+                let run = folder.piped(TRACK, &file(&rows[again_from..]));
+                let notes = String::from_utf8(run.stderr).unwrap();
+                let case = format!("{stopped_at}, {again_from} of {rows:?}: {notes}");
+                if ambiguous.contains(&(stopped_at, again_from)) {
+                    assert_eq!(run.status.code(), Some(1), "{case}");
+                    assert!(notes.contains("line 2") && notes.contains("clock change"));
+                    assert!(folder.read("s.json") == state, "{case}");
+                } else {
+                    assert!(folder.read("s.json") == whole.read("s.json"), "{case}");
+                    assert!([&first[..], &run.stdout].concat() == expected, "{case}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn every_stream_finds_its_place_in_a_repeated_hour() {
+    let rows = long_night(20, |_| 0.0).into_iter().enumerate();
+    let rows: Vec<_> = rows
+        .map(|(i, row)| row.replace('\n', &format!(",{i}\n")))
+        .collect();
+    let run = |folder: &Folder, rows: &[String]| {
+        let text = format!("time,idle,busy\n{}", rows.concat());
+        folder.piped("changes - --online --each --state s.json", &text);
+        folder.read("s.json")
+    };
+    let folder = Folder::with("");
+    run(&folder, &rows[..7]);
+    assert!(run(&folder, &rows[7..]) == run(&Folder::with(""), &rows));
+}
+
+#[test]
+fn an_input_that_ends_before_it_shows_its_pass_is_refused() {
+    let rows = long_night(20, |_| 0.0);
+    let folder = Folder::with(file(&rows[..7]));
+    folder.output("track in.csv --state s.json");
+    folder.write("in.csv", file(&rows[7..9]));
+    let parts = ["line 2", "01:20", "before that hour"];
+    folder.assert_fails("track in.csv --state s.json", 1, &parts);
+    folder.write("in.csv", file(&rows[2..9]));
+    assert_eq!(folder.json_lines("track in.csv --state s.json").len(), 2);
 }
 
 #[test]
@@ -115,6 +207,25 @@ fn another_split_or_wider_rows_are_refused() {
         wider.stdout(out.unwrap()).output().unwrap().status.code(),
         Some(1)
     );
+}
+
+#[test]
+fn a_state_keeps_its_owner_and_its_mode() {
+    let folder = Folder::with("1\n");
+    let path = folder.path("s.json");
+    folder.output("track in.csv --state s.json");
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    // Only root can give a file away. For anyone else, the mode is what is tested.
+    let _ = chown(&path, Some(1234), Some(5678));
+    let access = || {
+        fs::metadata(&path)
+            .map(|m| (m.uid(), m.gid(), m.mode()))
+            .unwrap()
+    };
+    let (before, state) = (access(), folder.read("s.json"));
+    folder.output("track in.csv --state s.json");
+    assert_ne!(folder.read("s.json"), state);
+    assert_eq!(access(), before);
 }
 
 #[test]

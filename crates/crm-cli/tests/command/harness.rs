@@ -103,8 +103,7 @@ impl Folder {
     }
 
     pub fn wait_for(&self, name: &str) {
-        let mut pauses = (0..6000).map(|_| thread::sleep(Duration::from_millis(10)));
-        assert!(pauses.any(|()| self.path(name).exists()), "no {name}");
+        wait_until(name, || self.path(name).exists());
     }
 
     /// Starts a run whose input stays open.
@@ -124,6 +123,12 @@ impl Folder {
         });
         Live { child, lines }
     }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, has_come: impl Fn() -> bool) {
+    let mut pauses = (0..6000).map(|_| thread::sleep(Duration::from_millis(10)));
+    assert!(pauses.any(|()| has_come()), "no {what}");
 }
 
 /// A running command, which is killed when this is dropped.

@@ -1,9 +1,13 @@
 //! Tells a stream's new rows from those that are repeated, late, or known from an earlier run.
 
+mod overlap;
+
 use crm_table::Time;
 use serde::{Deserialize, Serialize};
 
-const HALF_HOUR: i128 = 1_800_000_000_000;
+pub use self::overlap::{Overlap, Start};
+
+const HOUR: i128 = 3_600_000_000_000;
 /// How many rows are searched for a repeat, and kept once the time has moved on.
 const MAX_RECENT_ROWS: usize = 4096;
 
@@ -90,6 +94,7 @@ pub struct Sequence {
 
 #[derive(Clone, Debug, Default)]
 struct ThisRun {
+    has_started: bool,
     has_caught_up: bool,
     has_skipped: bool,
     /// How many of the window's rows have come again.
@@ -127,6 +132,13 @@ impl Sequence {
     /// Whether so many rows were late that the stream cannot be in order of time at all.
     pub fn is_disordered(&self) -> bool {
         self.run.steps_back >= 3 && self.run.steps_back > self.run.rows / 10
+    }
+
+    /// Says that the run's input starts at `position` among the rows that are still known.
+    pub fn start_at(&mut self, position: usize) {
+        let known = self.window.as_ref().map_or(0, |window| window.rows.len());
+        self.run.matched = position.min(known);
+        self.run.has_caught_up = position >= known;
     }
 
     #[inline]
@@ -213,7 +225,7 @@ impl Sequence {
             return Verdict::New;
         }
         // Clocks are also set back on other nights, which shows as most of an hour coming again.
-        let is_most_of_hour = window.last.saturating_sub(now.max(window.first)) >= HALF_HOUR;
+        let is_most_of_hour = window.last.saturating_sub(now.max(window.first)) >= HOUR / 2;
         let may_be_set_back = now >= window.start && !window.is_second_pass;
         if may_be_set_back && (is_most_of_hour || time.may_come_twice()) {
             (window.last, window.is_second_pass) = (now, true);
