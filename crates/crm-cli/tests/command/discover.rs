@@ -33,6 +33,16 @@ fn simulated_data_give_back_their_process() {
 }
 
 #[test]
+fn a_no_break_space_makes_no_other_name() {
+    let rows = "plot 1,red oak\nplot\u{a0}1,elm\nplot 2,red\u{202f}oak\nplot 3,ash\n";
+    let report = Folder::with(format!("site,species\n{rows}")).json("discover in.csv --ahead 5");
+    assert_eq!(
+        (&report["observations"], &report["features"]),
+        (&json!(3), &json!(3))
+    );
+}
+
+#[test]
 fn counts_repeated_rows_and_column_order_all_mean_the_same() {
     let report = |file: &str| Folder::with(file).json("discover in.csv --ahead 5 --process gamma");
     let expected = report("observation,feature,count\na,owl,2\na,NA,1\nb,owl,1\nc,jay,0\n");

@@ -25,9 +25,13 @@ struct Numbering {
 }
 
 impl Numbering {
-    /// The number of a text that is not empty.
+    /// The number of a text that is not empty. A no-break space looks like a space, and is one.
     fn of(&mut self, text: &str) -> u64 {
         if self.last.0 != text {
+            let is_odd_space = |c: char| !c.is_ascii() && c.is_whitespace();
+            if !text.is_ascii() && text.contains(is_odd_space) {
+                return self.of(&text.replace(is_odd_space, " "));
+            }
             let next = self.numbers.len() as u64;
             self.last.1 = match self.numbers.get(text) {
                 Some(&number) => number,
