@@ -46,7 +46,7 @@ pub fn find(source: &mut Source, options: &Options, request: &Request) -> Verdic
         // Under a header of several cells, an object is one more cell.
         let mut titles = rows
             .windows(2)
-            .take_while(|pair| pair[0].is_lone_text() || pair[0].is_comment());
+            .take_while(|pair| pair[0].filled_cells() == 1 || pair[0].is_comment());
         if let Some(pair) =
             titles.find(|pair| json::starts_object(&source.pending()[pair[0].end..]))
             && options.delimiter.is_none()

@@ -46,7 +46,11 @@ fn json_lines() {
         ),
         ("{\"v\":1}\n{\"v\":2\n", "", "error: line 2…JSON object"),
         ("{\"v\":1}\n{\"v\":2} x\n", "", "error: line 2…JSON object"),
-        ("// log\n\n{\"v\":1}\n", "", "error: line 3…JsonBelowText"),
+        (
+            "// 2024-02-13\n\n{\"v\":1}\n",
+            "",
+            "error: line 3…JsonBelowText",
+        ),
         ("// log\n\n{\"v\":1}\n", "--skip 1", "v / 1"),
         ("j,v\n\"{\"\"a\"\":1}\",2\n", "", "j|v / {\"a\":1}|2"),
         ("[\n {\"v\":1}\n]\n", "", "error: JSON Lines"),
