@@ -60,7 +60,7 @@ pub fn sweep(target: &Path) {
         };
         if entry.file_type().is_ok_and(|kind| kind.is_file())
             && let Ok(file) = File::open(entry.path())
-            && (rest.ends_with(SUFFIX) || (rest.len() == 6 && is_old_state(&file)))
+            && (rest.ends_with(SUFFIX) || is_old_draft(rest, &file))
             && file.try_lock().is_ok()
         {
             let _ = fs::remove_file(entry.path());
@@ -68,10 +68,16 @@ pub fn sweep(target: &Path) {
     }
 }
 
-/// The drafts of version 0.1 have no suffix, and a user's `.crm-config` must not pass for one.
-fn is_old_state(file: &File) -> bool {
-    let (head, mut start) = (br#"{"format":"crm-"#, Vec::new());
-    file.take(head.len() as u64).read_to_end(&mut start).is_ok() && head.starts_with(&start)
+/// The drafts of version 0.1 have six random characters and no suffix. A user's `.crm-backup` must not
+/// pass for one, so it is taken only if it is a state that was cut short.
+fn is_old_draft(rest: &str, mut file: &File) -> bool {
+    let (head, mut text) = (br#"{"format":"crm-"#, Vec::new());
+    let is_random = rest.len() == 6 && !rest.bytes().all(|byte| byte.is_ascii_lowercase());
+    is_random
+        && file.take(head.len() as u64).read_to_end(&mut text).is_ok()
+        && head.starts_with(&text)
+        && file.read_to_end(&mut text).is_ok()
+        && serde_json::from_slice::<serde::de::IgnoredAny>(&text).is_err()
 }
 
 fn folder(target: &Path) -> &Path {

@@ -235,6 +235,8 @@ fn a_new_state_is_private_follows_its_link_and_leaves_nothing_else() {
     folder.write(".crm-a1b2c3.draft", "half");
     folder.write(".crm-a1b2c3", "{\"format\":\"crm-sta");
     folder.write(".crm-config", "mine");
+    folder.write(".crm-ignore", "");
+    folder.write(".crm-state1", "{\"format\":\"crm-state\"}");
     folder.output("track in.csv --state s.json");
     let mode = fs::metadata(folder.path("real.json"))
         .unwrap()
@@ -244,5 +246,15 @@ fn a_new_state_is_private_follows_its_link_and_leaves_nothing_else() {
     let entries = fs::read_dir(folder.path("")).unwrap();
     let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
     names.sort();
-    assert_eq!(names, [".crm-config", "in.csv", "real.json", "s.json"]);
+    assert_eq!(
+        names,
+        [
+            ".crm-config",
+            ".crm-ignore",
+            ".crm-state1",
+            "in.csv",
+            "real.json",
+            "s.json"
+        ]
+    );
 }
