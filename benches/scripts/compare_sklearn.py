@@ -3,7 +3,7 @@
 
 Run it from anywhere, with NumPy, SciPy and scikit-learn installed:
 
-    python3 benches/scripts/compare_sklearn.py [quality] [sweep] [separated]
+    python3 benches/scripts/compare_sklearn.py [quality] [groups] [sweep] [whole]
 
 It builds what it needs with cargo, and prints Markdown tables.
 """
@@ -22,9 +22,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import BayesianGaussianMixture
 from threadpoolctl import threadpool_limits
 
@@ -43,18 +44,21 @@ def build(*target: str) -> None:
 
 
 def crm_mixture(
-    train: Table, test: Table | None = None
+    train: Table, test: Table | None = None, seed: int = 0
 ) -> tuple[dict[str, Any], float]:
-    """The command's report, and its seconds from start to exit."""
+    """The command's report with its labels, and its seconds from start to exit."""
     with tempfile.TemporaryDirectory() as folder:
         command = [str(RELEASE / "crm"), "mixture", "train.csv", "--json"]
+        command += ["--labels", "labels.csv", "--seed", str(seed)]
         np.savetxt(Path(folder, "train.csv"), train, fmt="%.10g", delimiter=",")
         if test is not None:
             np.savetxt(Path(folder, "test.csv"), test, fmt="%.10g", delimiter=",")
             command += ["--test", "test.csv"]
         start = time.perf_counter()
         output = subprocess.check_output(command, cwd=folder, env=ONE_THREAD)
-        return json.loads(output), time.perf_counter() - start
+        seconds = time.perf_counter() - start
+        labels = np.loadtxt(Path(folder, "labels.csv"), delimiter=",", skiprows=1)
+        return {**json.loads(output), "labels": labels[:, 1]}, seconds
 
 
 def peer(iterations: int, seed: int = 0, tolerance: float = 1e-3) -> Any:
@@ -73,12 +77,18 @@ def fitted_ln_density(model: Any, test: Table) -> float:
     return float(np.mean(logsumexp(logs, axis=0)))
 
 
-def real_tables() -> dict[str, Table]:
+def load_penguins() -> tuple[Table, NDArray[np.str_]]:
     path = ROOT / "crates/crm-cli/data/penguins.csv"
-    penguins = np.genfromtxt(path, delimiter=",", skip_header=1, usecols=range(2, 6))
+    sizes = np.genfromtxt(path, delimiter=",", skip_header=1, usecols=range(2, 6))
+    species = np.loadtxt(path, dtype=str, delimiter=",", skiprows=1, usecols=0)
+    is_measured = ~np.isnan(sizes).any(axis=1)
+    return sizes[is_measured], species[is_measured]
+
+
+def real_tables() -> dict[str, Table]:
     return {
         "iris": load_iris().data,
-        "penguins": penguins[~np.isnan(penguins).any(axis=1)],
+        "penguins": load_penguins()[0],
         "digits, 20 components": PCA(20, random_state=0).fit_transform(
             load_digits().data
         ),
@@ -107,6 +117,24 @@ def quality() -> None:
         print(
             f"| {name} | {ours.mean():.2f} | {fitted.mean():.2f} | {score.mean():.2f} "
             f"| {(ours - fitted).min():.2f} | {clusters.min():.0f} to {clusters.max():.0f} |"
+        )
+
+
+def groups() -> None:
+    build("-p", "crm-cli")
+    print("| table | crm | over five seeds | with 5% blank | scikit-learn |")
+    print("|---|---|---|---|---|")
+    loaders = (load_iris, load_wine, load_breast_cancer, load_digits)
+    tables = {load.__name__[5:]: load(return_X_y=True) for load in loaders}
+    for name, (table, truth) in {**tables, "penguins": load_penguins()}.items():
+        is_blank = np.random.default_rng(0).random(table.shape) < 0.05
+        fits = [crm_mixture(table, seed=seed) for seed in range(5)]
+        fits.append(crm_mixture(np.where(is_blank, np.nan, table)))
+        *ours, blank = (adjusted_rand_score(truth, fit["labels"]) for fit, _ in fits)
+        theirs = adjusted_rand_score(truth, peer(1000).fit_predict(table))
+        print(
+            f"| {name} | {ours[0]:.2f} | {min(ours):.2f} to {max(ours):.2f} "
+            f"| {blank:.2f} | {theirs:.2f} |"
         )
 
 
@@ -160,19 +188,30 @@ def sweep() -> None:
             )
 
 
-def separated() -> None:
+def whole() -> None:
     build("-p", "crm-cli")
-    print("| columns | clusters found | converged | seconds |")
-    print("|---|---|---|---|")
-    for columns in (2, 10):
-        report, seconds = crm_mixture(blobs(separated_centres(columns)))
-        print(
-            f"| {columns} | {len(report['clusters'])} | {report['converged']} | {seconds:.2f} |"
-        )
+    print("| table | clusters found | seconds |")
+    print("|---|---|---|")
+    rng = np.random.default_rng(0)
+    tables = {
+        "100,000 rows of 2 columns, 10 groups": blobs(separated_centres(2)),
+        "100,000 rows of 10 columns, 10 groups": blobs(separated_centres(10)),
+        "100,000 uniform rows of 3 columns": rng.random((ROWS, 3)),
+        "300,000 of them": rng.random((3 * ROWS, 3)),
+        "3,000 rows of 200 columns, 5 groups": rng.normal(
+            np.tile(2 * rng.normal(size=(5, 200)), (600, 1))
+        ),
+        "500 groups of 50 rows, 5 columns": rng.normal(
+            np.tile(20 * rng.normal(size=(500, 5)), (50, 1))
+        ),
+    }
+    for name, table in tables.items():
+        report, seconds = crm_mixture(table)
+        print(f"| {name} | {len(report['clusters'])} | {seconds:.2f} |")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (quality, sweep, separated)}
+    parts = {part.__name__: part for part in (quality, groups, sweep, whole)}
     names = sys.argv[1:] or list(parts)
     if not set(names) <= set(parts):
         sys.exit(f"the parts are {', '.join(parts)}")

@@ -54,6 +54,16 @@ pub enum Error {
         /// The limit.
         most: usize,
     },
+    /// A column of categories has too many.
+    #[error("column {column} has {found} categories, but the limit is {most}")]
+    CategoryCount {
+        /// From 0.
+        column: usize,
+        /// How many it has.
+        found: usize,
+        /// The limit.
+        most: usize,
+    },
     /// New rows do not have the columns that were fitted.
     #[error("the rows have {found} columns, but {fitted} were fitted")]
     OtherColumns {
@@ -63,7 +73,7 @@ pub enum Error {
         fitted: usize,
     },
     /// There is nothing to fit.
-    #[error("none of the {rows} rows has a value in every column")]
+    #[error("none of the {rows} rows has a value")]
     NoCompleteRows {
         /// How many rows the table has.
         rows: usize,

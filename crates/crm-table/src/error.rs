@@ -3,7 +3,7 @@
 use std::{fmt, io};
 
 use crate::DayOrder;
-use crate::format::{MAX_RATIO, MAX_WORKBOOK_BYTES};
+use crate::format::{MAX_RATIO, MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES};
 use crate::record::{MAX_COLUMNS, MAX_ROW_BYTES};
 
 /// The result of reading. The error is boxed to keep the result of each cell small.
@@ -79,6 +79,8 @@ pub enum Problem {
     TooPacked,
     #[error("unpacks to more than the limit of {MAX_WORKBOOK_BYTES} bytes; save it as CSV")]
     WorkbookTooLarge,
+    #[error("has more than the limit of {MAX_TEXT_BYTES} bytes of text")]
+    TextTooLarge,
     #[error("cannot be read as an .xlsx workbook ({0}); unpack it, or save it as CSV")]
     Workbook(String),
     #[error("has no sheet \"{0}\"; it has {names}", names = .1.join(", "))]

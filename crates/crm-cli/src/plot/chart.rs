@@ -74,7 +74,7 @@ impl Axis {
 pub enum Color {
     /// For raw data and guides.
     Gray,
-    /// One of ten distinct colors, which then repeat.
+    /// A color of its own. The first ten suit color-blind readers.
     Nth(usize),
 }
 
@@ -94,6 +94,7 @@ pub(super) enum Shape {
     Band(Vec<(f64, f64, f64)>),
     Vertical(Vec<f64>),
     Horizontal(Vec<f64>),
+    Texts(Vec<(f64, f64, String)>),
 }
 
 impl Layer {
@@ -120,6 +121,11 @@ impl Layer {
     /// A dashed line across the panel at each y.
     pub fn horizontal(ys: impl IntoIterator<Item = f64>) -> Self {
         Self::new(Shape::Horizontal(ys.into_iter().collect()))
+    }
+
+    /// A short text at each (x, y).
+    pub fn texts(texts: impl IntoIterator<Item = (f64, f64, String)>) -> Self {
+        Self::new(Shape::Texts(texts.into_iter().collect()))
     }
 
     /// Lists the layer in the legend.
@@ -153,6 +159,7 @@ impl Shape {
                 visit(x, low);
                 visit(x, high);
             }),
+            Self::Texts(texts) => texts.iter().for_each(|&(x, y, _)| visit(x, y)),
             Self::Vertical(xs) => xs.iter().for_each(|&x| visit(x, f64::NAN)),
             Self::Horizontal(ys) => ys.iter().for_each(|&y| visit(f64::NAN, y)),
         }

@@ -4,8 +4,8 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::{
-    ChartBuilder, Circle, Color as _, DrawingArea, IntoDrawingArea, IntoFont, PathElement, Polygon,
-    RGBColor, Rectangle, SVGBackend, TextStyle, WHITE,
+    ChartBuilder, Circle, Color as _, DrawingArea, HSLColor, IntoDrawingArea, IntoFont,
+    PathElement, Polygon, RGBColor, Rectangle, SVGBackend, TextStyle, WHITE,
 };
 
 use super::chart::Shape;
@@ -69,7 +69,13 @@ fn font(size: u32) -> TextStyle<'static> {
 fn rgb(color: Color) -> RGBColor {
     match color {
         Color::Gray => GRAY,
-        Color::Nth(n) => PALETTE[n % PALETTE.len()],
+        Color::Nth(n) => PALETTE.get(n).copied().unwrap_or_else(|| {
+            // Steps of the golden angle keep any run of hues well apart.
+            let lightness = [0.62, 0.45, 0.3][n % 3];
+            let (red, green, blue) =
+                HSLColor((0.381_966 * n as f64).fract(), 0.85, lightness).rgb();
+            RGBColor(red, green, blue)
+        }),
     }
 }
 
@@ -138,6 +144,17 @@ fn draw_panel(
                 let edges = (spans.iter()).map(|&(u, low, high)| place(u, low).zip(place(u, high)));
                 for outline in pixels::band_outlines(edges) {
                     root.draw(&Polygon::new(outline, color.mix(0.25)))?;
+                }
+            }
+            Shape::Texts(texts) => {
+                for (u, v, text) in texts {
+                    let Some((across, up)) = place(*u, *v) else {
+                        continue;
+                    };
+                    let (text, half) = (shortened(text, 8), 4 * text.len().min(8) as i32);
+                    let corners = [(across - half - 2, up - 8), (across + half + 2, up + 8)];
+                    root.draw(&Rectangle::new(corners, WHITE.mix(0.8).filled()))?;
+                    root.draw_text(&text, &font(15), (across - half, up - 6))?;
                 }
             }
             Shape::Vertical(values) => {

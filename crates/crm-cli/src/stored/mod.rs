@@ -16,6 +16,11 @@ pub use self::envelope::{Checked, Format, LoadError};
 use self::lock::Lock;
 use crate::output::OutputFile;
 
+/// What the file at `path` holds. Reading takes no lock, since a save replaces a file in one step.
+pub fn read<T: DeserializeOwned>(path: &Path, format: Format) -> Result<T, LoadError> {
+    envelope::read(File::open(path)?, format)
+}
+
 #[derive(Debug)]
 pub struct StoredFile {
     file: OutputFile,
@@ -40,9 +45,9 @@ impl StoredFile {
 
     /// What the file holds, if it exists. `T` must read every version up to the format's.
     pub fn load<T: DeserializeOwned>(&self) -> Result<Option<T>, LoadError> {
-        match File::open(self.path()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            file => envelope::read(file?, self.format).map(Some),
+        match read(self.path(), self.format) {
+            Err(LoadError::Io(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+            result => result.map(Some),
         }
     }
 

@@ -40,6 +40,14 @@ pub struct TableFlags {
 }
 
 impl TableFlags {
+    /// With the first row taken as names, unless the user has said otherwise.
+    pub fn with_header(&self) -> Self {
+        Self {
+            header: !self.no_header,
+            ..self.clone()
+        }
+    }
+
     pub fn options(&self) -> Options {
         Options {
             delimiter: self.delimiter,

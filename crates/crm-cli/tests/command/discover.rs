@@ -1,8 +1,15 @@
 //! `crm discover`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::Folder;
+
+/// The report on `file`, without the account of how it was read.
+fn figures(file: &str, flags: &str) -> Value {
+    let mut report = Folder::with(file).json(&format!("discover in.csv --ahead 5 {flags}"));
+    report["read_as"].take();
+    report
+}
 
 fn simulated(prior: &str) -> Folder {
     Folder::with(Folder::with("").output(&format!("simulate {prior} --seed 1")))
@@ -44,7 +51,7 @@ fn a_no_break_space_makes_no_other_name() {
 
 #[test]
 fn counts_repeated_rows_and_column_order_all_mean_the_same() {
-    let report = |file: &str| Folder::with(file).json("discover in.csv --ahead 5 --process gamma");
+    let report = |file: &str| figures(file, "--process gamma");
     let expected = report("observation,feature,count\na,owl,2\na,NA,1\nb,owl,1\nc,jay,0\n");
     assert_eq!(
         (&expected["observations"], &expected["features"]),
@@ -57,6 +64,93 @@ fn counts_repeated_rows_and_column_order_all_mean_the_same() {
     assert_eq!(
         report("Count;Feature;Observation\n2;owl;a\n1;NA;a\n1;owl;b\n;;c\n"),
         expected
+    );
+    for file in [
+        "species,site,count\nowl,a,2\nNA,a,1\nOwl,b,1\njay,c,0\n",
+        "Abundance,observer,Site ID,species_name\n2,Al,a,owl\n1,Al,a,NA\n1,Bo,b,owl\n0,Bo,c,jay\n",
+        "site,owl,NA,jay\na,2,1,0\nb,1,,0\nc,0,0,0\n",
+        "species,a,b,c,Total\nowl,2,1,0,3\nNA,1,0,0,1\njay,0,0,0,0\n",
+        "species,1,2,3\nowl,2,1,0\nwren,1,0,0\n",
+    ] {
+        assert_eq!(report(file), expected, "{file}");
+    }
+}
+
+#[test]
+fn a_sample_of_individuals_reads_the_same_in_each_form() {
+    let expected = figures("species,count\nowl,3\njay,1\nwren,1\ntit,2\n", "");
+    assert_eq!(
+        (&expected["observations"], &expected["features"]),
+        (&json!(7), &json!(4))
+    );
+    for (file, flags) in [
+        ("species\nowl\njay\nowl\ntit\nwren\nowl\ntit\n", ""),
+        ("count,species\n1,2\n2,1\n3,1\n", ""),
+        ("j,n_j\n1,2\n2,1\n3,1\n", "--format frequencies"),
+        ("3\n1\n1\n2\n", "--format counts"),
+    ] {
+        assert_eq!(figures(file, flags), expected, "{file}");
+    }
+}
+
+#[test]
+fn prose_is_paragraphs_of_words() {
+    let book = "The owl saw the jay, and\nthe jay’s nest too.\n\nAn OWL flew by in 1900, or\nso the wren said.\n";
+    let report = Folder::with(book).json("discover in.csv");
+    assert_eq!(
+        (&report["observations"], &report["features"]),
+        (&json!(2), &json!(16))
+    );
+    assert_eq!(
+        (&report["read_as"]["format"], &report["ahead"]),
+        (&json!("text"), &json!(2))
+    );
+    assert_eq!(figures(&book.replace("\n\n", "\n"), "")["observations"], 4);
+}
+
+#[test]
+fn a_file_that_could_be_read_two_ways_names_the_flag() {
+    for (file, flag) in [
+        ("j,n_j\n1,118\n2,74\n3,44\n", "--format"),
+        ("label,value\nowl,3\njay,1\nwren,1\n", "--format"),
+        (",x,y,z\np,1,0,2\nq,0,4,1\n", "--features-in"),
+    ] {
+        Folder::with(file).assert_fails("discover in.csv", 2, &[flag]);
+    }
+    let features = |flags| figures(",x,y,z\np,1,0,2\nq,0,4,1\n", flags)["features"].clone();
+    assert_eq!(
+        [
+            features("--features-in rows"),
+            features("--features-in columns")
+        ],
+        [2, 3]
+    );
+}
+
+#[test]
+fn case_tells_names_apart_only_if_asked() {
+    let features =
+        |flags| figures("site,species\na,Oak\nb,oak\nb,elm\n", flags)["features"].clone();
+    assert_eq!([features(""), features("--keep-case")], [2, 3]);
+}
+
+#[test]
+fn the_curve_passes_through_what_was_seen_and_what_is_forecast() {
+    let report = simulated("--process beta --mass 10 --discount 0.5 -n 100")
+        .json("discover in.csv --ahead 300");
+    let curve = report["curve"].as_array().unwrap();
+    let at = |count: u64| {
+        curve
+            .iter()
+            .find(|point| point["observations"] == count)
+            .unwrap()["features"]
+            .as_f64()
+            .unwrap()
+    };
+    assert_eq!(at(100), report["features"].as_f64().unwrap());
+    assert!((at(400) - at(100) - report["forecast"]["mean"].as_f64().unwrap()).abs() < 1e-9);
+    assert!(
+        report["total"].is_null() && (0.8..1.0).contains(&report["coverage"].as_f64().unwrap())
     );
 }
 

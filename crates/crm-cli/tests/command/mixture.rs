@@ -1,5 +1,7 @@
 //! `crm mixture`.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use crate::harness::{Folder, steps};
@@ -51,7 +53,7 @@ fn the_penguins_fall_into_their_species_and_the_report_says_what_was_left_out() 
 
     let text = folder.output("mixture in.csv");
     assert!(
-        text.contains("species (text)") && text.contains("2 rows, at index 3, 271"),
+        text.contains("species (text)") && text.contains("year (dates)"),
         "{text}"
     );
 }
@@ -61,7 +63,7 @@ fn the_level_and_error_are_those_of_crm_bound() {
     let folder = Folder::with(plain());
     for prior in [
         "--process dirichlet --concentration 2 --rep non-nested",
-        "--process pitman-yor --discount 0.7 --rep stick-breaking",
+        "--process pitman-yor --concentration 1 --discount 0.7 --rep stick-breaking",
     ] {
         let report = folder.json(&format!("mixture in.csv {prior}"));
         let bound = folder.json(&format!("bound {prior} -n 120 -k {}", report["level"]));
@@ -98,23 +100,95 @@ fn test_columns_are_matched_by_name_or_else_by_place() {
 }
 
 #[test]
-fn row_numbers_and_empty_columns_are_left_out_unless_asked_for() {
-    let rare = |i| if i == 100 { "7" } else { "" };
-    let folder = Folder::with(two_clusters(",x,y,rare\n", |i, x, y| {
-        format!("{i},{x},{y},{}", rare(i))
-    }));
+fn ids_dates_and_empty_columns_are_left_out_unless_asked_for() {
+    let folder = Folder::with(two_clusters(
+        ",x,y,none,when,created_at,userId\n",
+        |i, x, y| {
+            let (day, second) = (
+                20_210_128 + 100 * (i % 3) - i % 20,
+                1_600_000_000 + 86_400 * (i * i % 97),
+            );
+            format!("{i},{x},{y},,{day},{second},{}", i % 9)
+        },
+    ));
     folder.write("plain.csv", plain());
     let report = folder.json("mixture in.csv");
     assert_eq!(
         report["clusters"],
         folder.json("mixture plain.csv")["clusters"]
     );
-    let reasons = json!([{"column": "column 1", "reason": "row numbers"}, {"column": "rare", "reason": "mostly missing"}]);
-    assert_eq!(report["left_out_columns"], reasons);
+    let left_out = report["left_out_columns"].as_array().unwrap();
+    let reasons: Vec<_> = left_out.iter().map(|column| &column["reason"]).collect();
+    assert_eq!(reasons, ["row numbers", "empty", "dates", "dates", "ids"]);
     assert_eq!(
         folder.json("mixture in.csv --columns y,1")["columns"],
         json!(["y", "column 1"])
     );
+}
+
+/// The first cluster is mostly red, and a few cells are blank.
+fn coloured() -> String {
+    two_clusters("x,y,colour\n", |i, x, y| match (i % 15, i < 60) {
+        (0, _) => format!("{x},,"),
+        (1, true) | (2.., false) => format!("{x},{y},blue"),
+        _ => format!("{x},{y},Red"),
+    })
+}
+
+#[test]
+fn a_saved_fit_gives_new_rows_what_the_fit_would() {
+    let folder = Folder::with(coloured());
+    let fitted = folder.json(
+        "mixture in.csv --columns x,y,colour --save fit.json --test in.csv --probabilities a.csv",
+    );
+    assert_eq!(
+        (&fitted["fitted_rows"], &fitted["informative_columns"]),
+        (&json!(120), &json!(["x", "y", "colour"]))
+    );
+    let applied = folder.json("mixture in.csv --model fit.json --probabilities b.csv");
+    assert_eq!(applied["clusters"], fitted["clusters"]);
+    assert_eq!(applied["applied"]["ln_density"], fitted["test_ln_density"]);
+    assert_eq!(folder.read("a.csv"), folder.read("b.csv"));
+    assert!(folder.read("a.csv").starts_with("index,0,1\n0,"));
+
+    folder.write("fit.json", folder.read("fit.json").replace("Red", "Rod"));
+    folder.assert_fails(
+        "mixture in.csv --model fit.json",
+        1,
+        &["fit.json", "damaged"],
+    );
+    folder.assert_fails("mixture in.csv --model fit.json -k 3", 2, &["--model"]);
+}
+
+#[test]
+fn a_fit_of_version_1_still_applies() {
+    let folder = Folder::with("colour,y,x\nred,5,0\nblue,-5,10\ngreen,-5,\nRED,,\n");
+    folder.write("fit.json", include_str!("../fixtures/mixture-v1.json"));
+    let report = folder.json("mixture in.csv --model fit.json --labels out.csv");
+    let red = usize::from(report["clusters"][0]["mean"][0].as_f64().unwrap() > 5.0);
+    let labels = format!(
+        "index,label\n0,{red}\n1,{blue}\n2,{blue}\n3,{red}\n",
+        blue = 1 - red
+    );
+    assert_eq!(folder.read("out.csv"), labels);
+}
+
+#[test]
+fn fifteen_clusters_are_told_apart_in_the_plot() {
+    let levels: Vec<_> = (0..15).map(|k| 20.0 * f64::from(k)).collect();
+    let rows: String = steps(&levels, 40, 3)
+        .iter()
+        .map(|x| format!("{x}\n"))
+        .collect();
+    let folder = Folder::with(format!("x\n{rows}"));
+    folder.output("mixture in.csv --plot out.svg");
+    let svg = folder.read("out.svg");
+    let dots = svg.lines().filter(|line| line.starts_with("<circle"));
+    let colors: HashSet<_> = dots
+        .filter_map(|line| line.split("fill=").nth(1)?.get(..9))
+        .collect();
+    assert_eq!(colors.len(), 15);
+    assert!(folder.plot_texts("out.svg").contains(&"14".into()));
 }
 
 #[test]
@@ -155,7 +229,6 @@ fn bad_flags_and_files_are_named() {
     assert_eq!(folder.read("in.csv"), plain());
     for (file, parts) in [
         ("a,b\nx,y\nz,w\n", &["no column"][..]),
-        ("a,b\n1,\n,2\n", &["every column"]),
         ("a,b\n1,2\n3,4\n5,1e200\n", &["line 4", "column 2", "1e200"]),
         (
             "a,b\n1,2\n3,4\n5,oops\n7,8\n",

@@ -28,7 +28,7 @@ use crm_core::{MAX_COUNT, check_count};
 use crm_traits::Interval;
 
 pub use forecast::Forecast;
-pub use model::{FittedProcess, Model};
+pub use model::{FinitePool, FittedProcess, Model};
 pub use tally::{Frequency, Tally};
 
 use crate::Error;
@@ -36,6 +36,10 @@ use posterior::{Cell, Data};
 
 /// The greatest count that is used as it is, where the model does not fit them all.
 const RARE_UP_TO: u32 = 3;
+/// Real pools follow their law only roughly. So the logarithm of what one has left is uncertain by this
+/// much for each factor e by which the sample grows, up to so many factors.
+const DISCREPANCY: f64 = 0.15;
+const MAX_REACH: f64 = 2.0;
 
 /// The posterior of a process's mass γ, discount d, and concentration α or rate λ.
 ///
@@ -45,22 +49,28 @@ const RARE_UP_TO: u32 = 3;
 /// - γ B(mₖ − d, N − mₖ + α + d) / B(1 − d, α + d) for [`Model::Beta`] (Teh and Görür, 2009);
 /// - γ λ^(1−d) Γ(mₖ − d) / (Γ(1 − d) (λ + N)^(mₖ−d)) for [`Model::Gamma`].
 ///
-/// The prior is flat in ln γ, and very wide in ln(α + d) or ln λ. The discount is 0 with probability
-/// ¼, and otherwise uniform. The mass is integrated out exactly and the other two on a grid, so
+/// A negative discount means finitely many features. The prior is flat in ln γ, and very wide in
+/// ln(α + d) or ln λ. The discount is positive with probability 0.13, and 0 with probability 0.03.
+/// With probability 0.36 all features are equally common.
+/// The mass is integrated out exactly and the other two on a grid, so
 /// nothing is random.
 ///
-/// Real data depart from these models in two ways, and each is tested for and allowed for.
+/// Real data depart from these models in three ways, and each is allowed for.
 ///
 /// - Common features may follow another law than rare ones, as in any text, and it is the rare ones
-///   that foretell the new. If Pearson's test rejects the fit at the 1% level, it is made again from
+///   that foretell the new. If Pearson's test rejects the fit at the 5% level, it is made again from
 ///   only the numbers of features seen once, twice, three times and more often.
 /// - Observations may differ in size. The posterior's and the forecast's variances are multiplied by
 ///   [`Tally::dispersion`].
+/// - A pool may hold more or fewer rare features than its law says. Its forecast is uncertain by a
+///   further 15% for each factor e by which the sample grows, up to 30%.
 #[derive(Clone, Debug)]
 pub struct Discovery {
     model: Model,
     observations: u64,
     features: f64,
+    /// The sum of the counts that are fitted.
+    entries: f64,
     cells: Vec<Cell>,
     process: FittedProcess,
     dispersion: f64,
@@ -90,7 +100,13 @@ impl Discovery {
             })?;
         }
         let mean = |of: fn(&Cell) -> f64| cells.iter().map(|c| c.weight * of(c)).sum::<f64>();
-        let (shape, discount) = (mean(|c| c.shape.ln()).exp(), mean(|c| c.discount));
+        // Both are averaged on the grid's own scales, where they are bounded.
+        let slant = mean(|c| c.discount / c.stretch());
+        let stretch = (1.0 + slant.min(0.0)).recip();
+        let (shape, discount) = (
+            stretch * mean(|c| (c.shape / c.stretch()).ln()).exp(),
+            stretch * slant,
+        );
         let (observations, features) = (tally.observations(), tally.features() as f64);
         let mass = features
             / model
@@ -100,6 +116,7 @@ impl Discovery {
             model,
             observations,
             features,
+            entries: tally.entries(model),
             process: model.process(mass, shape, discount)?,
             cells,
             dispersion,
@@ -112,7 +129,7 @@ impl Discovery {
         self.rare_only
     }
 
-    /// The process at the centre of the posterior: the means of d and of ln(α + d) or ln λ, and the
+    /// The process at the centre of the posterior: the mean discount and shape, and the
     /// mass at which Φ(N) is the number of features seen.
     pub fn process(&self) -> FittedProcess {
         self.process
@@ -143,13 +160,74 @@ impl Discovery {
                 .features(self.observations + span)?;
             let growth =
                 (later / cell.unit_features - 1.0).max(0.0) * (ahead as f64 / span.max(1) as f64);
-            Ok((cell.weight, growth))
+            Ok(self.doubted(cell, growth, ahead as f64))
         });
         Ok(Forecast::new(
             self.features,
             self.dispersion,
-            &growths.collect::<Result<Vec<_>, Error>>()?,
+            &growths.collect::<Result<Vec<_>, Error>>()?.concat(),
             probability,
         ))
+    }
+
+    /// The `growth` of `cell` over `ahead` more observations, as three weighted values with that mean:
+    /// the Gauss-Hermite rule for a lognormal law.
+    fn doubted(&self, cell: &Cell, growth: f64, ahead: f64) -> [(f64, f64); 3] {
+        let reach = (ahead / self.observations as f64).ln_1p().min(MAX_REACH);
+        let sd = f64::from(cell.discount < 0.0) * DISCREPANCY * reach;
+        let factor = (3f64.sqrt() * sd).exp();
+        let mean = (factor.recip() + 4.0 + factor) / 6.0;
+        [(1.0, factor.recip()), (4.0, 1.0), (1.0, factor)]
+            .map(|(sixths, factor)| (cell.weight * sixths / 6.0, growth * factor / mean))
+    }
+
+    /// The share of the next observation that is of features already seen: of its features under
+    /// [`Model::Beta`], and of its count under [`Model::Gamma`].
+    pub fn coverage(&self) -> f64 {
+        // Good's identity: what is new in the last observation is what only it has shown.
+        let ahead = u64::from(self.model == Model::Beta);
+        let new = |cell: &Cell| {
+            let mut spectrum =
+                self.model
+                    .expected_spectrum(self.observations + ahead, cell.shape, cell.discount);
+            cell.weight * spectrum.next().unwrap_or(0.0) / cell.unit_features
+        };
+        let each = self.features * self.cells.iter().map(new).sum::<f64>()
+            / (self.observations + ahead) as f64;
+        (1.0 - each * self.observations as f64 / self.entries).clamp(0.0, 1.0)
+    }
+
+    /// The posterior probability that there are finitely many features.
+    pub fn finite_probability(&self) -> f64 {
+        let finite = self.cells.iter().filter(|cell| cell.discount < 0.0);
+        finite.fold(0.0, |sum, cell| sum + cell.weight).min(1.0)
+    }
+
+    /// How many features there are in all, seen or not, given that they are finitely many. It is `None`
+    /// if they more likely are not.
+    ///
+    /// # Errors
+    /// Unless the probability is between 0 and 1.
+    pub fn total(&self, probability: f64) -> Result<Option<Forecast>, Error> {
+        Interval::above(0.0)
+            .below(1.0)
+            .check("probability", probability)?;
+        let (finite, mut growths) = (self.finite_probability(), Vec::new());
+        if finite < 0.5 {
+            return Ok(None);
+        }
+        for cell in &self.cells {
+            if let FittedProcess::Finite(pool) =
+                self.model.process(1.0, cell.shape, cell.discount)?
+            {
+                let growth = (pool.size() / cell.unit_features - 1.0).max(0.0);
+                let doubted = self.doubted(cell, growth, f64::INFINITY);
+                growths.extend(doubted.map(|(weight, growth)| (weight / finite, growth)));
+            }
+        }
+        let Forecast { mean, low, high } =
+            Forecast::new(self.features, self.dispersion, &growths, probability);
+        let [mean, low, high] = [mean, low, high].map(|unseen| self.features + unseen);
+        Ok(Some(Forecast { mean, low, high }))
     }
 }

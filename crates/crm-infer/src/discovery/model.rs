@@ -1,6 +1,6 @@
 //! The two models, and their marginal likelihoods.
 
-use crm_core::{Bernoulli, BetaProcess, GammaProcess, Poisson, Process};
+use crm_core::{Bernoulli, BetaProcess, GammaProcess, Poisson, Process, check_count};
 use crm_math::special::{ln_gamma, ln_gamma_ratio};
 
 use super::Tally;
@@ -16,7 +16,7 @@ pub enum Model {
     Gamma,
 }
 
-/// A process with its parameters, ready for the planner or for simulation.
+/// A process with its parameters. All but a finite pool are ready for the planner or for simulation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum FittedProcess {
@@ -24,14 +24,70 @@ pub enum FittedProcess {
     Beta(BetaProcess),
     /// From [`Model::Gamma`].
     Gamma(GammaProcess),
+    /// From either, with a negative discount.
+    Finite(FinitePool),
+}
+
+/// A beta or gamma process with a negative discount d, which has a Poisson number of atoms. Their
+/// weights are Beta(−d, α + d) or Gamma(−d, λ).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct FinitePool {
+    model: Model,
+    mass: f64,
+    shape: f64,
+    discount: f64,
+}
+
+impl FinitePool {
+    /// The expected number of atoms.
+    pub fn size(&self) -> f64 {
+        self.mass * self.concentration_or_rate() / -self.discount
+    }
+
+    fn concentration_or_rate(&self) -> f64 {
+        match self.model {
+            Model::Beta => self.shape - self.discount,
+            Model::Gamma => self.shape,
+        }
+    }
+
+    /// The log chance that an atom is not seen in `n` observations.
+    fn ln_unseen(&self, n: f64) -> f64 {
+        let (shape, discount) = (self.shape, self.discount);
+        match self.model {
+            Model::Beta => ln_gamma_ratio(shape, -discount) - ln_gamma_ratio(shape + n, -discount),
+            Model::Gamma => discount * (n / shape).ln_1p(),
+        }
+    }
 }
 
 impl FittedProcess {
-    /// d: the number of features grows as the power d of the number of observations.
+    /// γ: the expected count in one observation.
+    pub fn mass(&self) -> f64 {
+        match self {
+            Self::Beta(process) => process.mass(),
+            Self::Gamma(process) => process.mass(),
+            Self::Finite(pool) => pool.mass,
+        }
+    }
+
+    /// α under [`Model::Beta`], and λ under [`Model::Gamma`].
+    pub fn concentration_or_rate(&self) -> f64 {
+        match self {
+            Self::Beta(process) => process.concentration(),
+            Self::Gamma(process) => process.rate(),
+            Self::Finite(pool) => pool.concentration_or_rate(),
+        }
+    }
+
+    /// d: the number of features grows as the power d of the number of observations, or to a limit if
+    /// d is negative.
     pub fn discount(&self) -> f64 {
         match self {
             Self::Beta(process) => process.discount(),
             Self::Gamma(process) => process.discount(),
+            Self::Finite(pool) => pool.discount,
         }
     }
 
@@ -43,6 +99,12 @@ impl FittedProcess {
         Ok(match *self {
             Self::Beta(process) => Process::new(process)?.features(Bernoulli, observations)?,
             Self::Gamma(process) => Process::new(process)?.features(Poisson, observations)?,
+            Self::Finite(pool) => {
+                -pool.size()
+                    * pool
+                        .ln_unseen(check_count("observations", observations)?)
+                        .exp_m1()
+            }
         })
     }
 }
@@ -56,6 +118,12 @@ impl Model {
         discount: f64,
     ) -> Result<FittedProcess, Error> {
         Ok(match self {
+            _ if discount < 0.0 => FittedProcess::Finite(FinitePool {
+                model: self,
+                mass,
+                shape,
+                discount,
+            }),
             Self::Beta => FittedProcess::Beta(BetaProcess::new(mass, shape - discount, discount)?),
             Self::Gamma => FittedProcess::Gamma(GammaProcess::new(mass, shape, discount)?),
         })

@@ -1,4 +1,8 @@
 //! The posterior of the shape and the discount, on a grid that closes in on it.
+//!
+//! A row of the grid has a slant s from −1 to 1, and the discount s/(1 + min(s, 0)). So the lowest rows
+//! are pools of features that are all equally common. There the shape grows with −d, and a column is
+//! the logarithm of shape/(1 − min(d, 0)).
 
 use std::ops::Range;
 
@@ -17,8 +21,15 @@ const NEGLIGIBLE: f64 = 12.0;
 const LEAST_LN_SHAPE: f64 = -25.0;
 /// In units of N. Beyond it Φ is all but straight, as it also is with d near 1.
 const GREATEST_SHAPE: f64 = 1000.0;
-/// Without a lump of prior at d = 0, every interval for d would leave that value out.
-const CHANCE_OF_NO_DISCOUNT: f64 = 0.25;
+/// The prior of the slant: power laws, the log series, uneven pools, and even ones. Without a lump at a
+/// value, every interval would leave it out. Below 0 the density rises as −2s, which gives the total a
+/// mean. The weights lean to pools: a power law soon shows itself, but a small survey cannot rule one out.
+const SLANTS: [(Range<f64>, f64); 4] = [
+    (0.0..1.0, 0.13),
+    (0.0..0.0, 0.03),
+    (-1.0..0.0, 0.48),
+    (-0.999..-0.999, 0.36),
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
@@ -29,6 +40,13 @@ pub struct Cell {
     pub unit_features: f64,
     /// The posterior probability; its logarithm, up to a constant, until [`cells`] returns.
     pub weight: f64,
+}
+
+impl Cell {
+    /// 1 − min(d, 0).
+    pub fn stretch(&self) -> f64 {
+        1.0 - self.discount.min(0.0)
+    }
 }
 
 /// What a posterior is conditioned on.
@@ -63,22 +81,33 @@ impl Data<'_> {
         classes
     }
 
-    /// Whether Pearson's test, on the counts up to 10, rejects even the best cell at the 1% level.
+    /// Whether Pearson's test, on the counts up to 4, rejects even the best cell at the 5% level.
     pub fn is_misfit(self, cells: &[Cell]) -> bool {
         let best = cells.iter().max_by(|a, b| a.weight.total_cmp(&b.weight));
-        let mut classes = best.map_or_else(Vec::new, |cell| self.classes(cell, 10));
+        let mut classes = best.map_or_else(Vec::new, |cell| self.classes(cell, 4));
         classes.retain(|&(_, expected)| expected >= 5.0);
         let statistic: f64 = classes
             .iter()
             .map(|(seen, expected)| (seen - expected).powi(2) / expected)
             .sum();
-        classes.len() > 5 && gammaincc(0.5 * (classes.len() - 2) as f64, 0.5 * statistic) < 0.01
+        classes.len() > 3 && gammaincc(0.5 * (classes.len() - 2) as f64, 0.5 * statistic) < 0.05
     }
 }
 
 pub fn cells(data: Data) -> Result<Vec<Cell>, Error> {
-    let mut cells = zoom(data, 0.0..1.0)?;
-    cells.extend(zoom(data, 0.0..0.0)?);
+    let mut cells = Vec::new();
+    for (slants, chance) in SLANTS {
+        // An empty range has no width to share its chance over.
+        let density = if slants.is_empty() {
+            chance
+        } else {
+            chance / (slants.end - slants.start)
+        };
+        cells.extend(zoom(data, slants)?.into_iter().map(|cell| Cell {
+            weight: cell.weight + density.ln(),
+            ..cell
+        }));
+    }
     let best = greatest(&cells);
     cells.retain(|cell| cell.weight > best - NEGLIGIBLE);
     let total: f64 = cells.iter().map(|cell| (cell.weight - best).exp()).sum();
@@ -96,15 +125,15 @@ fn greatest(cells: &[Cell]) -> f64 {
 }
 
 /// Narrows the grid until the cells that matter fill most of it.
-fn zoom(data: Data, mut discounts: Range<f64>) -> Result<Vec<Cell>, Error> {
+fn zoom(data: Data, mut slants: Range<f64>) -> Result<Vec<Cell>, Error> {
     let mut ln_shapes = LEAST_LN_SHAPE..(GREATEST_SHAPE * data.tally.observations() as f64).ln();
     loop {
-        let cells = grid(data, &ln_shapes, &discounts)?;
+        let cells = grid(data, &ln_shapes, &slants)?;
         let floor = greatest(&cells) - NEGLIGIBLE;
         let matter = || (0..cells.len()).filter(|&at| cells[at].weight > floor);
         let shapes_shrank = narrow(&mut ln_shapes, matter().map(|at| at % SIDE));
-        let discounts_shrank = narrow(&mut discounts, matter().map(|at| at / SIDE));
-        if !(shapes_shrank || discounts_shrank) {
+        let slants_shrank = narrow(&mut slants, matter().map(|at| at / SIDE));
+        if !(shapes_shrank || slants_shrank) {
             return Ok(cells);
         }
     }
@@ -122,17 +151,17 @@ fn narrow(range: &mut Range<f64>, wanted: impl Iterator<Item = usize>) -> bool {
     4 * (end - first) < 3 * SIDE
 }
 
-/// Rows of equal discount. An empty range of discounts stands for the one value 0.
-fn grid(data: Data, ln_shapes: &Range<f64>, discounts: &Range<f64>) -> Result<Vec<Cell>, Error> {
+/// Rows of equal discount. An empty range of slants stands for the one value at its start.
+fn grid(data: Data, ln_shapes: &Range<f64>, slants: &Range<f64>) -> Result<Vec<Cell>, Error> {
     let Data { tally, model, .. } = data;
     let evidence = Evidence::new(tally, model);
     let step = |range: &Range<f64>| (range.end - range.start) / SIDE as f64;
     let midpoint = |range: &Range<f64>, at: usize| range.start + step(range) * (at as f64 + 0.5);
-    let (rows, prior_of_row) = match discounts.is_empty() {
-        true => (1, CHANCE_OF_NO_DISCOUNT),
-        false => (SIDE, (1.0 - CHANCE_OF_NO_DISCOUNT) * step(discounts)),
+    let (rows, height) = match slants.is_empty() {
+        true => (1, 1.0),
+        false => (SIDE, step(slants)),
     };
-    let ln_area = (prior_of_row * step(ln_shapes)).ln();
+    let ln_area = (height * step(ln_shapes)).ln();
     let ln_n = (tally.observations() as f64).ln();
     let columns: [(f64, f64, f64); SIDE] = std::array::from_fn(|at| {
         let ln_shape = midpoint(ln_shapes, at);
@@ -145,9 +174,17 @@ fn grid(data: Data, ln_shapes: &Range<f64>, discounts: &Range<f64>) -> Result<Ve
         )
     });
     let mut cells = Vec::with_capacity(rows * SIDE);
-    for discount in (0..rows).map(|at| midpoint(discounts, at)) {
+    for slant in (0..rows).map(|at| midpoint(slants, at)) {
+        let stretch = (1.0 + slant.min(0.0)).recip();
+        let discount = slant * stretch;
+        let ln_ramp = if slant < 0.0 && rows > 1 {
+            (-2.0 * slant).ln()
+        } else {
+            0.0
+        };
         let of_row = evidence.of_discount(discount);
         for (shape, ln_prior, of_column) in columns {
+            let shape = shape * stretch;
             let unit_features = model
                 .process(1.0, shape, discount)?
                 .features(tally.observations())?;
@@ -155,7 +192,7 @@ fn grid(data: Data, ln_shapes: &Range<f64>, discounts: &Range<f64>) -> Result<Ve
                 shape,
                 discount,
                 unit_features,
-                weight: ln_prior,
+                weight: ln_prior + ln_ramp,
             };
             let ln_likelihood = match data.rare_up_to {
                 Some(last) => (data.classes(&cell, last).iter())
@@ -163,6 +200,11 @@ fn grid(data: Data, ln_shapes: &Range<f64>, discounts: &Range<f64>) -> Result<Ve
                     .sum(),
                 None => {
                     let of_mass = -(tally.features() as f64) * unit_features.ln();
+                    let of_column = if slant < 0.0 {
+                        evidence.of_shape(shape)
+                    } else {
+                        of_column
+                    };
                     of_row + of_column + evidence.of_both(shape, discount) + of_mass
                 }
             };

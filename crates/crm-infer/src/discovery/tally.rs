@@ -29,6 +29,7 @@ pub struct Tally {
     by_total: Vec<(f64, f64)>,
     /// The pairs of features that one and the same observation alone showed, if that is known.
     lone_pairs: Option<f64>,
+    are_individuals: bool,
 }
 
 impl Tally {
@@ -58,14 +59,13 @@ impl Tally {
         if by_total.is_empty() {
             return Err(Error::NoFeatures);
         }
-        let floats =
-            |map: BTreeMap<u64, u64>| map.into_iter().map(|(m, f)| (m as f64, f as f64)).collect();
         Ok(Self {
             observations,
             features: by_total.values().sum(),
-            by_presence: floats(by_presence),
-            by_total: floats(by_total),
+            by_presence: as_floats(by_presence),
+            by_total: as_floats(by_total),
             lone_pairs: None,
+            are_individuals: false,
         })
     }
 
@@ -106,6 +106,38 @@ impl Tally {
         })
     }
 
+    /// From a sample of individuals, each of which is an observation: pairs of a count, and how many
+    /// features have it. Pairs with the same count add up.
+    ///
+    /// # Errors
+    /// If no feature was seen, or there are over 2⁵³ individuals.
+    pub fn of_individuals(spectrum: impl IntoIterator<Item = (u64, u64)>) -> Result<Self, Error> {
+        let (mut merged, mut observations) = (BTreeMap::new(), 0u64);
+        for (count, features) in spectrum.into_iter().filter(|pair| pair.0 > 0 && pair.1 > 0) {
+            observations = observations.saturating_add(count.saturating_mul(features));
+            check_count("individuals", observations)?;
+            *merged.entry(count).or_insert(0) += features;
+        }
+        if merged.is_empty() {
+            return Err(Error::NoFeatures);
+        }
+        let features = merged.values().sum();
+        let by_total = as_floats(merged);
+        Ok(Self {
+            observations,
+            features,
+            by_presence: by_total.clone(),
+            by_total,
+            lone_pairs: None,
+            are_individuals: true,
+        })
+    }
+
+    /// Whether each observation is one individual, of one feature.
+    pub fn is_of_individuals(&self) -> bool {
+        self.are_individuals
+    }
+
     /// The same features, from another number of observations.
     ///
     /// # Errors
@@ -135,12 +167,12 @@ impl Tally {
         self.by_presence != self.by_total
     }
 
-    /// [`Model::Gamma`] if there are repeats and they look like Poisson counts, and otherwise
+    /// [`Model::Gamma`] for individuals, or if there are repeats and they look like Poisson counts, and otherwise
     /// [`Model::Beta`].
     ///
     /// A word that a document uses once, it tends to use again. Such bursts would make rare features
     /// look common to the gamma model, and its forecast too low. They show as features that are
-    /// spread over fewer observations than their totals imply, by over four standard deviations.
+    /// spread over fewer observations than their totals imply, by over two standard deviations.
     pub fn suitable_model(&self) -> Model {
         let n = self.observations as f64;
         let (mut expected, mut variance) = (0.0, 0.0);
@@ -149,8 +181,8 @@ impl Tally {
             expected += features * reached;
             variance += features * (total - reached).min(n - reached);
         }
-        let is_bursty = expected - self.entries() > 4.0 * (variance + 1.0).sqrt();
-        if self.has_repeats() && !is_bursty {
+        let is_bursty = expected - self.entries(Model::Beta) > 2.0 * (variance + 1.0).sqrt();
+        if self.are_individuals || self.has_repeats() && !is_bursty {
             Model::Gamma
         } else {
             Model::Beta
@@ -180,7 +212,7 @@ impl Tally {
     pub fn could_have_missed(&self, empty: u64) -> bool {
         // With independent features, the chance of none is at most e^(−their mean number).
         let all = self.observations as f64 + empty as f64;
-        let expected = all * (-self.entries() / all).exp();
+        let expected = all * (-self.entries(Model::Beta) / all).exp();
         empty as f64 <= expected + 4.0 * (expected + 0.1).sqrt()
     }
 
@@ -204,27 +236,30 @@ impl Tally {
     }
 
     /// The Good-Toulmin estimate of the new features in `ahead` more observations, which assumes no
-    /// model: −Σ (−t)ⁱ fᵢ, where t = M/N and fᵢ features were shown by i observations.
+    /// model: −Σ (−t)ⁱ fᵢ, where t = M/N and fᵢ features have the count i under the
+    /// [suitable model](Self::suitable_model).
     ///
     /// Past t = 1 that series swings wildly, so term i is damped by P(L ≥ i) for a binomial L
     /// (Orlitsky, Suresh and Wu, 2016). It is `None` past t = ln n, for n entries, where no
     /// such estimate is of use.
     pub fn good_toulmin(&self, ahead: u64) -> Option<f64> {
         let t = ahead as f64 / self.observations as f64;
-        let trials = (0.5 * (self.entries() * t * t / (t - 1.0)).log(3.0)).ceil();
+        let model = self.suitable_model();
+        let trials = (0.5 * (self.entries(model) * t * t / (t - 1.0)).log(3.0)).ceil();
         let size = |i: f64| match t <= 1.0 {
             true => t.powf(i),
             false if i > trials => 0.0,
             false => t.powf(i) * betainc(i, trials - i + 1.0, 2.0 / (t + 2.0)),
         };
         let sign = |i: f64| if i % 2.0 == 1.0 { 1.0 } else { -1.0 };
-        let terms = (self.by_presence.iter()).map(|&(i, features)| sign(i) * size(i) * features);
-        (t <= self.entries().ln().max(1.0)).then(|| terms.sum::<f64>().max(0.0))
+        let terms =
+            (self.spectrum(model).iter()).map(|&(i, features)| sign(i) * size(i) * features);
+        (t <= self.entries(model).ln().max(1.0)).then(|| terms.sum::<f64>().max(0.0))
     }
 
-    /// The pairs of an observation and a feature that it showed.
-    fn entries(&self) -> f64 {
-        self.by_presence
+    /// The sum of the features' counts.
+    pub(super) fn entries(&self, model: Model) -> f64 {
+        self.spectrum(model)
             .iter()
             .map(|(count, features)| count * features)
             .sum()
@@ -246,6 +281,13 @@ impl Tally {
             Model::Gamma => &self.by_total,
         }
     }
+}
+
+fn as_floats(spectrum: BTreeMap<u64, u64>) -> Vec<(f64, f64)> {
+    spectrum
+        .into_iter()
+        .map(|(count, features)| (count as f64, features as f64))
+        .collect()
 }
 
 fn pairs_among(count: f64) -> f64 {

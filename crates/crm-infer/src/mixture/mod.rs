@@ -21,12 +21,18 @@
 //! # Ok::<(), crm_infer::Error>(())
 //! ```
 
+mod block;
 mod fit;
 mod kernel;
 mod model;
 mod predictive;
 mod search;
+#[cfg(feature = "serde")]
+mod stored;
+mod structure;
 mod table;
+
+use std::cell::RefCell;
 
 use crm_bounds::{Method, Prior};
 use crm_core::{PitmanYor, check_count};
@@ -36,16 +42,22 @@ use nalgebra::DMatrix;
 pub use fit::{Cluster, MixtureFit};
 pub use predictive::Prediction;
 pub use search::{Progress, Stop};
-pub use table::{GREATEST_VALUE, MOST_COLUMNS};
+pub use table::{GREATEST_VALUE, MAX_CATEGORIES, MOST_COLUMNS};
 
 use crate::Error;
-use model::WeightPrior;
-use search::{Search, Settings};
+use model::{Form, WeightPrior};
+use search::{Observer, Settings};
+use table::Table;
 
 /// The most components that may hold data.
-const MOST_CLUSTERS: u64 = 1000;
+const MAX_COMPONENTS: u64 = 1000;
 /// The greatest level that a tolerance may ask for.
 const PRACTICAL_LEVEL: u64 = 100_000;
+/// A small table is searched from up to this many starts.
+const STARTS: usize = 4;
+/// A fit shows which repeats are by chance, and what level its concentration needs. It is made at
+/// most this often.
+const MAX_FITS: usize = 8;
 
 /// A mixture of full-covariance Gaussians, with a finite approximation to a Pitman-Yor process as
 /// the prior of its weights (Blei and Jordan, 2006).
@@ -55,10 +67,16 @@ const PRACTICAL_LEVEL: u64 = 100_000;
 /// Coordinate ascent alternates with splits, merges and deletes, each accepted only if it raises the
 /// evidence bound. Components that hold no data cost nothing.
 ///
-/// The default is the Dirichlet process with concentration 1, by sticks, at a tolerance of 10⁻³.
+/// - A cluster is a set of components with one mode, so a skewed or heavy-tailed group is one cluster.
+/// - Missing values are integrated out, and copies of a row count as one draw.
+/// - A column of up to seven values is one of categories, with a categorical law in each component.
+/// - Columns that are independent of the clusters get mixtures of their own, and sway no label.
+///
+/// The default is the Dirichlet process with a learned concentration, by sticks, at a tolerance of 10⁻³.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GaussianMixture {
     process: PitmanYor,
+    learns_concentration: bool,
     method: Method,
     size: Size,
     initial_clusters: u64,
@@ -73,15 +91,10 @@ enum Size {
     Level(u64),
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Truncation {
-    level: u64,
-    error: f64,
-}
-
 impl Default for GaussianMixture {
     fn default() -> Self {
         Self::new(PitmanYor::dirichlet(1.0).expect("1 is a concentration"))
+            .with_learned_concentration()
     }
 }
 
@@ -90,12 +103,22 @@ impl GaussianMixture {
     pub fn new(process: PitmanYor) -> Self {
         Self {
             process,
+            learns_concentration: false,
             method: Method::StickBreaking,
             size: Size::Tolerance(1e-3),
             initial_clusters: 30,
             moves: true,
             max_iterations: 10_000,
             seed: 0,
+        }
+    }
+
+    /// Learns the concentration α from the data, starting from that of the process if it is positive.
+    /// Beforehand ln α is Gaussian about 0, with a standard deviation of 2.
+    pub fn with_learned_concentration(self) -> Self {
+        Self {
+            learns_concentration: true,
+            ..self
         }
     }
 
@@ -149,7 +172,7 @@ impl GaussianMixture {
     /// Unless it is from 1 to 1,000.
     pub fn with_initial_clusters(self, initial_clusters: u64) -> Result<Self, Error> {
         Interval::at_least(1.0)
-            .at_most(MOST_CLUSTERS as f64)
+            .at_most(MAX_COMPONENTS as f64)
             .check("initial_clusters", initial_clusters as f64)?;
         Ok(Self {
             initial_clusters,
@@ -157,7 +180,8 @@ impl GaussianMixture {
         })
     }
 
-    /// Turns the splits, merges and deletes on or off. Without them only sweeps are made.
+    /// Turns the splits, merges and deletes on or off. Without them only sweeps are made, on all
+    /// the columns together.
     pub fn with_moves(self, moves: bool) -> Self {
         Self { moves, ..self }
     }
@@ -179,11 +203,10 @@ impl GaussianMixture {
         Self { seed, ..self }
     }
 
-    /// Fits `data`, which has a row for each observation. Rows with a missing value (NaN) are left
-    /// out of the fit, but can be [labelled](MixtureFit::predict).
+    /// Fits `data`, which has a row for each observation. NaN is a missing value.
     ///
     /// # Errors
-    /// If no row is complete, a value is beyond ±10¹⁵⁰, or there are not 1 to 2,000 columns.
+    /// If no row has a value, a value is beyond ±10¹⁵⁰, or there are not 1 to 2,000 columns.
     pub fn fit(&self, data: &DMatrix<f64>) -> Result<MixtureFit, Error> {
         self.fit_observed(data, |_| {})
     }
@@ -195,59 +218,111 @@ impl GaussianMixture {
     pub fn fit_observed(
         &self,
         data: &DMatrix<f64>,
-        mut observe: impl FnMut(Progress),
+        observe: impl FnMut(Progress),
     ) -> Result<MixtureFit, Error> {
-        let table = table::prepare(data)?;
-        let rows = table.rows.len() as u64;
-        let errors = Prior::pitman_yor(self.process).error_model(self.method)?;
-        let (level, most_clusters) = match self.size {
-            Size::Level(level) => (level, level.min(MOST_CLUSTERS)),
+        let observe = RefCell::new(observe);
+        self.fit_table(Table::new(data, &[])?, &|progress| {
+            observe.borrow_mut()(progress)
+        })
+    }
+
+    /// [`fit`](Self::fit), where the numbers in the `categorical` columns are only names of categories.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit); also if such a column does not exist, or has over 10,000 values.
+    pub fn fit_with_categories(
+        &self,
+        data: &DMatrix<f64>,
+        categorical: &[usize],
+    ) -> Result<MixtureFit, Error> {
+        self.fit_table(Table::new(data, categorical)?, &|_| {})
+    }
+
+    fn fit_table(&self, mut table: Table, observe: &Observer) -> Result<MixtureFit, Error> {
+        let (rows, discount) = (table.total as u64, self.process.discount());
+        let mut process = self.process;
+        if self.learns_concentration && process.concentration() <= 0.0 {
+            process = PitmanYor::new(1.0, discount)?;
+        }
+        let most_components = match self.size {
+            Size::Level(level) => level.min(MAX_COMPONENTS),
+            Size::Tolerance(_) => MAX_COMPONENTS,
+        };
+        // The level is a parameter of the non-nested form, but sticks can be added afterwards.
+        let is_nested = self.method != Method::NonNested;
+        let mut level = if is_nested {
+            0
+        } else {
+            self.level(process, rows)?.max(most_components)
+        };
+        let mut fits = Vec::new();
+        for left in (0..MAX_FITS).rev() {
+            let weights = WeightPrior {
+                form: if is_nested {
+                    Form::Sticks { discount }
+                } else {
+                    Form::Symmetric {
+                        level: level as f64,
+                    }
+                },
+                concentration: process.concentration(),
+                is_learned: self.learns_concentration,
+            };
+            let settings = Settings {
+                weights,
+                most_components: most_components as usize,
+                initial_clusters: self.initial_clusters as usize,
+                caution: 0.0,
+                starts: STARTS,
+                moves: self.moves,
+                max_iterations: self.max_iterations,
+                seed: self.seed,
+            };
+            fits = structure::fit(&table, settings, observe);
+            if !fits.iter().all(|fit| fit.bound().is_finite()) {
+                return Err(crm_math::NumericError::NoConvergence {
+                    method: "the evidence bound",
+                }
+                .into());
+            }
+            process = PitmanYor::new(fits[0].weights.concentration, discount)?;
+            let needed = self
+                .level(process, rows)?
+                .max(fits[0].clusters.len() as u64);
+            if is_nested {
+                level = needed;
+            }
+            let has_other_draws = left > 0 && table.has_many_repeats() && {
+                let (blocks, index) = (fits.iter().map(|fit| &fit.block), |at: usize| {
+                    table.rows[at]
+                });
+                let distinct = (table.data, table.rows.len(), &index as _);
+                let ln_densities = predictive::ln_densities(blocks, &table.frame.columns, distinct);
+                table.recount(ln_densities.into_iter())
+            };
+            if left > 0 && needed > level {
+                level = (2 * needed).min(PRACTICAL_LEVEL);
+            } else if !has_other_draws {
+                break;
+            }
+        }
+        let error = Prior::pitman_yor(process)
+            .bound(self.method, rows, level)?
+            .error;
+        Ok(MixtureFit::new(&table, fits, process, (level, error)))
+    }
+
+    /// The level that was given, or that the tolerance asks for.
+    fn level(&self, process: PitmanYor, rows: u64) -> Result<u64, Error> {
+        let errors = Prior::pitman_yor(process).error_model(self.method)?;
+        Ok(match self.size {
+            Size::Level(level) => level,
             Size::Tolerance(tolerance)
                 if errors.bound(rows, PRACTICAL_LEVEL)?.error > tolerance =>
             {
-                (PRACTICAL_LEVEL, MOST_CLUSTERS)
+                PRACTICAL_LEVEL
             }
-            Size::Tolerance(tolerance) => (errors.least_level(rows, tolerance)?, MOST_CLUSTERS),
-        };
-        let (concentration, discount) = (self.process.concentration(), self.process.discount());
-        // The level is a parameter of the non-nested form, but sticks can be added afterwards.
-        let (weights, level) = match (self.method, level.max(most_clusters)) {
-            (Method::NonNested, level) => (
-                WeightPrior::Symmetric {
-                    concentration,
-                    level: level as f64,
-                },
-                level,
-            ),
-            _ => (
-                WeightPrior::Sticks {
-                    concentration,
-                    discount,
-                },
-                level,
-            ),
-        };
-        let settings = Settings {
-            weights,
-            most_components: most_clusters as usize,
-            initial_clusters: self.initial_clusters as usize,
-            moves: self.moves,
-            max_iterations: self.max_iterations,
-            seed: self.seed,
-        };
-        let mut search = Search::start(&table.rows, &table.frame.noise(), settings, &mut observe);
-        let stop = search.run();
-        if !search.state.bound.is_finite() {
-            return Err(crm_math::NumericError::NoConvergence {
-                method: "the evidence bound",
-            }
-            .into());
-        }
-        let level = level.max(search.state.components.len() as u64);
-        let truncation = Truncation {
-            level,
-            error: errors.bound(rows, level)?.error,
-        };
-        Ok(MixtureFit::new(&table, search, weights, truncation, stop))
+            Size::Tolerance(tolerance) => errors.least_level(rows, tolerance)?,
+        })
     }
 }

@@ -1,15 +1,14 @@
-//! The law of a new row: a mixture of Student's t distributions.
+//! The law of a new row: for each block of columns, a mixture of Student's t and categorical laws.
 
-use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 use crm_math::special::ln_gamma_ratio;
 use crm_math::vector::{exp_in_place, ln_in_place};
 use nalgebra::{DMatrix, DVector};
 
-use super::kernel::{Distance, Lanes, Scorer, TILE, for_each_tile};
+use super::kernel::{Completion, Distance, Lanes, TILE, distances};
 use super::model::Whitening;
-use super::table::Frame;
+use super::table::{Column, Layout};
 
 /// What a fitted mixture says of one row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,109 +22,116 @@ pub struct Prediction {
     pub ln_density: f64,
 }
 
-/// A weighted multivariate t distribution on the standardized kept columns.
+/// Some columns, and their mixture. The last law is that of a new component.
 #[derive(Clone, Debug)]
-pub struct Student {
-    pub ln_weight: f64,
+pub struct Block {
+    pub layout: Layout,
+    pub laws: Vec<Law>,
+}
+
+/// A multivariate t distribution of the standardized numbers, and the log probability of each slot.
+#[derive(Clone, Debug)]
+pub struct Law {
+    pub weight: f64,
     pub freedom: f64,
     pub mean: DVector<f64>,
     pub scale: DMatrix<f64>,
+    pub ln_shares: DVector<f64>,
 }
 
-/// A [`Student`] on some of the columns: ln density = `peak` − `power` · ln(1 + distance).
+/// A [`Law`], whose log density falls with ln(1 + `distance`) from a peak.
 struct Shape {
-    peak: f64,
-    power: f64,
+    distance: Distance,
+    /// By the count of missing numbers.
+    peaks: Vec<f64>,
 }
 
-impl Student {
-    fn marginal(&self, columns: &[usize]) -> (Shape, Scorer) {
-        let whitening = Whitening::of(&self.scale.select_rows(columns).select_columns(columns));
-        let half = 0.5 * columns.len() as f64;
-        let shape = Shape {
-            peak: self.ln_weight + ln_gamma_ratio(0.5 * self.freedom, half)
-                - half * (self.freedom * PI).ln()
-                - 0.5 * whitening.ln_determinant,
-            power: 0.5 * self.freedom + half,
+impl Law {
+    fn shape(&self) -> Shape {
+        let (size, whitening) = (self.mean.len(), Whitening::of(&self.scale));
+        let ln_volume = 0.5 * (whitening.ln_determinant + size as f64 * self.freedom.ln());
+        let peak = |missing: usize| {
+            let half = 0.5 * (size - missing) as f64;
+            self.weight.max(1e-300).ln() + ln_gamma_ratio(0.5 * self.freedom, half)
+                - half * PI.ln()
+                - ln_volume
         };
-        let centre = self.mean.select_rows(columns);
-        let distance = Distance::new(&centre, &whitening.matrix, self.freedom.recip());
-        let height = -1.0;
-        (shape, Scorer { height, distance })
+        Shape {
+            distance: Distance::new(&self.mean, &whitening.matrix, self.freedom.recip()),
+            peaks: (0..=size).map(peak).collect(),
+        }
     }
 }
 
-/// A prediction for each row that has a value. The last of `students` is for a new cluster.
-pub fn predict(
-    students: &[Student],
-    frame: &Frame,
-    data: &DMatrix<f64>,
-) -> Vec<Option<Prediction>> {
-    let mut predictions = vec![None; data.nrows()];
-    for (present, rows) in group_by_present(data, frame.kept()) {
-        if present.is_empty() {
-            continue;
-        }
-        let columns: Vec<usize> = present.iter().map(|&at| frame.kept()[at]).collect();
-        let ln_stretch = frame.ln_stretch(&columns);
-        let (shapes, scorers): (Vec<_>, Vec<_>) =
-            students.iter().map(|s| s.marginal(&present)).unzip();
-        let standardized = frame.standardize(data, &rows, &columns);
-        for_each_tile(&standardized, &scorers, |tile, scores| {
-            for (&row, mut prediction) in rows[tile].iter().zip(predict_tile(&shapes, scores)) {
-                prediction.ln_density -= ln_stretch;
-                predictions[row] = Some(prediction);
+impl Block {
+    /// Calls `visit` with each of the `len` rows of `data` at `index(0)`, `index(1)` and so on: its
+    /// place among them, its log density, and each law's share of that.
+    pub fn for_each_row(
+        &self,
+        columns: &[Column],
+        (data, len, index): (&DMatrix<f64>, usize, &dyn Fn(usize) -> usize),
+        mut visit: impl FnMut(usize, f64, &mut dyn Iterator<Item = f64>),
+    ) {
+        let rows = self.layout.rows(columns, data, len, index);
+        let shapes: Vec<_> = self.laws.iter().map(Law::shape).collect();
+        let ln_units: Vec<_> = self
+            .layout
+            .all()
+            .map(|j| (j, columns[j].ln_unit()))
+            .collect();
+        let (mut scores, mut completion) =
+            (vec![Lanes::default(); shapes.len()], Completion::default());
+        for tile in 0..rows.tiles() {
+            let mut top = [f64::MIN; TILE];
+            for ((law, shape), Lanes(scores)) in self.laws.iter().zip(&shapes).zip(&mut scores) {
+                *scores = distances(&rows, tile, &shape.distance, &mut completion)
+                    .0
+                    .map(|distance| 1.0 + distance);
+                ln_in_place(scores);
+                for (lane, row) in rows.rows_in(tile).enumerate() {
+                    let missing = completion.missing.0[lane];
+                    let power = 0.5 * (law.freedom + rows.columns() as f64 - missing);
+                    let categories = rows
+                        .slots(row)
+                        .iter()
+                        .map(|&slot| law.ln_shares[slot as usize]);
+                    scores[lane] = shape.peaks[missing as usize] + categories.sum::<f64>()
+                        - 0.5 * completion.ln_determinants.0[lane]
+                        - power * scores[lane];
+                    top[lane] = top[lane].max(scores[lane]);
+                }
             }
-        });
-    }
-    predictions
-}
-
-/// `scores` holds −(1 + distance) for each shape.
-fn predict_tile(shapes: &[Shape], scores: &mut [Lanes]) -> [Prediction; TILE] {
-    let mut top = [f64::NEG_INFINITY; TILE];
-    for (Lanes(values), shape) in scores.iter_mut().zip(shapes) {
-        *values = values.map(|value| -value);
-        ln_in_place(values);
-        for (value, top) in values.iter_mut().zip(&mut top) {
-            *value = shape.peak - shape.power * *value;
-            *top = top.max(*value);
-        }
-    }
-    let mut labels = [0; TILE];
-    let (mut best, mut total) = ([f64::NEG_INFINITY; TILE], [0.0; TILE]);
-    for (k, Lanes(values)) in scores.iter_mut().enumerate() {
-        for lane in 0..TILE {
-            if values[lane] > best[lane] && k + 1 < shapes.len() {
-                (best[lane], labels[lane]) = (values[lane], k);
+            let mut totals = [0.0; TILE];
+            for Lanes(scores) in &mut scores {
+                *scores = std::array::from_fn(|lane| (scores[lane] - top[lane]).clamp(-700.0, 0.0));
+                exp_in_place(scores);
+                (totals.iter_mut().zip(scores)).for_each(|(total, share)| *total += *share);
             }
-            values[lane] = (values[lane] - top[lane]).max(-700.0);
+            for (lane, row) in rows.rows_in(tile).enumerate() {
+                let at = index(row);
+                let present = ln_units.iter().filter(|(j, _)| !data[(at, *j)].is_nan());
+                let ln_density =
+                    top[lane] + totals[lane].ln() - present.map(|unit| unit.1).sum::<f64>();
+                let inverse = totals[lane].recip();
+                visit(
+                    row,
+                    ln_density,
+                    &mut scores.iter().map(|shares| shares.0[lane] * inverse),
+                );
+            }
         }
-        exp_in_place(values);
-        (total.iter_mut().zip(values)).for_each(|(total, share)| *total += *share);
     }
-    std::array::from_fn(|lane| Prediction {
-        label: labels[lane],
-        probability: scores[labels[lane]].0[lane] / total[lane],
-        ln_density: top[lane] + total[lane].ln(),
-    })
 }
 
-/// The rows, grouped by which of `columns` they have a value in.
-fn group_by_present(data: &DMatrix<f64>, columns: &[usize]) -> BTreeMap<Vec<usize>, Vec<usize>> {
-    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    let mut complete = Vec::new();
-    for row in 0..data.nrows() {
-        let has = |&at: &usize| !data[(row, columns[at])].is_nan();
-        if (0..columns.len()).all(|at| has(&at)) {
-            complete.push(row);
-        } else {
-            let present = (0..columns.len()).filter(has).collect();
-            groups.entry(present).or_default().push(row);
-        }
+/// The log density of some rows, chosen as for [`Block::for_each_row`], under all of `blocks`.
+pub fn ln_densities<'a>(
+    blocks: impl IntoIterator<Item = &'a Block>,
+    columns: &[Column],
+    rows: (&DMatrix<f64>, usize, &dyn Fn(usize) -> usize),
+) -> Vec<f64> {
+    let mut sums = vec![0.0; rows.1];
+    for block in blocks {
+        block.for_each_row(columns, rows, |row, ln_density, _| sums[row] += ln_density);
     }
-    if !complete.is_empty() {
-        groups.insert((0..columns.len()).collect(), complete);
-    }
-    groups
+    sums
 }

@@ -66,15 +66,45 @@ fn a_table_repeated_twenty_times_has_the_same_clusters() {
     let fit = sound_fit(&DMatrix::from_fn(1200, 2, |row, column| {
         data[(row % 60, column)]
     }));
-    assert_eq!((fit.rows(), fit.copies()), (60, 1140));
-    assert_eq!(fit.clusters(), sound_fit(&data).clusters());
+    assert_eq!((fit.rows(), fit.copies()), (1200, 1140));
+    let once = sound_fit(&data);
+    assert_eq!(fit.clusters().len(), 3);
+    for (repeated, plain) in labels(&fit, &data).into_iter().zip(labels(&once, &data)) {
+        let (repeated, plain) = (&fit.clusters()[repeated], &once.clusters()[plain]);
+        assert!((&repeated.mean - &plain.mean).amax() < 0.01);
+        assert!((&repeated.covariance - &plain.covariance).amax() < 0.05);
+    }
 }
 
 #[test]
-fn whole_numbers_make_neither_copies_nor_a_cluster_for_each_value() {
+fn uneven_copies_add_weight_and_no_clusters() {
+    // As after a join, and with one group five times over. Rounding makes some rows equal by chance.
+    let copies: [fn(usize) -> usize; 2] = [
+        |row| 1 + row * row % 11,
+        |row| if row % 3 == 0 { 5 } else { 1 },
+    ];
+    for data in [
+        blobs(600, 2, 3),
+        blobs(600, 2, 3).map(|x| (10.0 * x).round()),
+    ] {
+        for copies in copies {
+            let rows: Vec<_> = (0..600).flat_map(|row| vec![row; copies(row)]).collect();
+            let fit = sound_fit(&data.select_rows(&rows));
+            let found = labels(&fit, &data);
+            assert!(fit.clusters().len() == 3 && recovers(&found, 3));
+            let share = rows.iter().filter(|&row| row % 3 == 0).count() as f64 / rows.len() as f64;
+            assert!((fit.clusters()[found[0]].weight - share).abs() < 1e-3);
+        }
+    }
+}
+
+#[test]
+fn equal_whole_numbers_are_separate_draws_and_no_clusters() {
     let data = blobs(6000, 2, 2).map(f64::round);
     let fit = sound_fit(&data);
-    assert_eq!((fit.clusters().len(), fit.copies()), (2, 0));
+    assert_eq!(fit.clusters().len(), 2);
+    // Rounding adds a twelfth, and each value's cell another. Distinct rows alone would give about 3.
+    assert!((fit.clusters()[0].covariance[(0, 0)] - 14.0 / 12.0).abs() < 0.08);
 }
 
 #[test]
@@ -110,12 +140,29 @@ fn a_wild_value_in_a_wide_table_overflows_nothing() {
 }
 
 #[test]
-fn rows_with_gaps_are_left_out_of_the_fit_but_labelled() {
-    let mut data = blobs(300, 2, 3);
-    (0..30).for_each(|row| data[(row, 1)] = f64::NAN);
+fn rows_with_gaps_count_without_bias() {
+    // The second value is missing wherever the first is high, so complete rows alone would give it a
+    // mean of −0.64 and a variance of 0.59.
+    let mut data = around(20_000, 2, 4, |_, _| 0.0) * dmatrix![1.0, 0.8; 0.0, 0.6];
+    for mut row in data.row_iter_mut().filter(|row| row[0] > 0.0) {
+        row[1] = f64::NAN;
+    }
     let fit = sound_fit(&data);
-    assert_eq!(fit.rows(), 270);
-    assert!(recovers(&labels(&fit, &data), 3));
+    assert_eq!((fit.rows(), fit.clusters().len()), (20_000, 1));
+    assert!(fit.clusters()[0].mean.amax() < 0.04);
+    assert!((&fit.clusters()[0].covariance - dmatrix![1.0, 0.8; 0.8, 1.0]).amax() < 0.06);
+}
+
+#[test]
+fn clusters_are_found_though_no_row_is_complete() {
+    let mut data = around(300, 12, 5, |row, column| {
+        f64::from(row % 3 == column % 3) * 8.0
+    });
+    for row in 0..300 {
+        (data[(row, row * 7 % 11)], data[(row, 11 - row % 5)]) = (f64::NAN, f64::NAN);
+    }
+    let fit = sound_fit(&data);
+    assert!(fit.clusters().len() == 3 && recovers(&labels(&fit, &data), 3));
 }
 
 #[test]

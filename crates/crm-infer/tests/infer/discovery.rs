@@ -18,6 +18,7 @@ fn simulate(process: FittedProcess, observations: u64, seed: u64) -> Vec<Count> 
     let counts = match process {
         FittedProcess::Beta(process) => IndianBuffet::new(process).observe(observations, rng),
         FittedProcess::Gamma(process) => GammaPoisson::new(process).observe(observations, rng),
+        FittedProcess::Finite(_) => unreachable!("pools are drawn in `pools`"),
     };
     counts.unwrap().map(Result::unwrap).collect()
 }
@@ -176,6 +177,9 @@ fn extreme_data_give_finite_ordered_forecasts() {
     ] {
         for model in [Model::Beta, Model::Gamma] {
             let fit = Discovery::fit(&tally(observations, counts).unwrap(), model).unwrap();
+            assert!((0.0..=1.0).contains(&fit.coverage()));
+            let total = fit.total(0.9).unwrap();
+            assert!(total.is_none_or(|total| total.low <= total.high && total.mean.is_finite()));
             assert_eq!(fit.forecast(0, 0.9).unwrap().high, 0.0);
             for ahead in [1, 1000, 1 << 52] {
                 let forecast = fit.forecast(ahead, 0.9).unwrap();

@@ -3,8 +3,10 @@
 mod awkward_tables;
 mod blobs;
 mod discovery;
+mod groups;
 mod hmc;
 mod memory;
 mod mixture;
 #[cfg(feature = "nuts")]
 mod nuts;
+mod pools;

@@ -48,17 +48,18 @@ fn moves_remove_the_duplicates_that_sweeps_keep() {
     let data = blobs(5000, 2, 3);
     let model = GaussianMixture::default().with_max_iterations(100).unwrap();
     let plain = model.with_moves(false).fit(&data).unwrap();
-    assert!(plain.clusters().len() > 6);
+    assert!(plain.components().iter().sum::<usize>() > 6);
     assert_eq!(
         (plain.stop(), plain.iterations()),
         (Stop::IterationLimit, 100)
     );
-    assert_eq!(model.fit(&data).unwrap().clusters().len(), 3);
+    assert_eq!(model.fit(&data).unwrap().components(), [1; 3]);
 }
 
 #[test]
 fn splits_find_more_clusters_than_the_start_or_the_plan_has() {
-    let model = GaussianMixture::default().with_initial_clusters(1).unwrap();
+    let model = GaussianMixture::new(PitmanYor::dirichlet(1.0).unwrap());
+    let model = model.with_initial_clusters(1).unwrap();
     let fit = model.fit(&blobs(4500, 2, 45)).unwrap();
     assert_eq!((fit.clusters().len(), fit.level()), (45, 45));
 }
@@ -140,9 +141,10 @@ fn the_density_sums_to_one_and_a_missing_value_is_integrated_out() {
 #[test]
 fn the_level_and_its_error_are_the_planners() {
     let data = blobs(300, 2, 3);
-    let prior = Prior::pitman_yor(PitmanYor::dirichlet(1.0).unwrap());
+    let process = PitmanYor::dirichlet(1.0).unwrap();
+    let prior = Prior::pitman_yor(process);
     for method in [Method::StickBreaking, Method::NonNested] {
-        let fit = GaussianMixture::default()
+        let fit = GaussianMixture::new(process)
             .with_method(method)
             .unwrap()
             .fit(&data)
@@ -153,13 +155,25 @@ fn the_level_and_its_error_are_the_planners() {
             (planned.level, planned.error)
         );
     }
-    let fit = GaussianMixture::default()
+    let fit = GaussianMixture::new(process)
         .with_level(2)
         .unwrap()
         .fit(&data)
         .unwrap();
     assert_eq!((fit.level(), fit.clusters().len()), (2, 2));
     assert!(fit.truncation_error() > 0.9);
+}
+
+#[test]
+fn a_learned_concentration_gets_a_level_that_meets_the_tolerance() {
+    for model in &priors()[..2] {
+        let fit = model
+            .with_tolerance(0.5)
+            .unwrap()
+            .fit(&blobs(2000, 2, 40))
+            .unwrap();
+        assert!(fit.process().concentration() > 4.0 && fit.truncation_error() <= 0.5);
+    }
 }
 
 #[test]
@@ -193,7 +207,7 @@ fn what_cannot_be_fitted_is_refused() {
         Error::NoCompleteRows { rows: 0 }
     );
     assert_eq!(
-        error(dmatrix![1.0, f64::NAN]),
+        error(dmatrix![f64::NAN, f64::NAN]),
         Error::NoCompleteRows { rows: 1 }
     );
     assert!(matches!(

@@ -12,7 +12,10 @@ pub use gzip::MAX_RATIO;
 pub use workbook::MAX_WORKBOOK_BYTES;
 
 use crate::source::CHUNK_BYTES;
-use crate::{Note, Options, Problem, Request};
+use crate::{Contents, Error, Note, Options, Problem, Request};
+
+/// Some two thousand novels.
+pub const MAX_TEXT_BYTES: usize = 1 << 30;
 
 /// The text in `bytes`. A workbook settles some of the `options`, and is never live.
 pub fn text(
@@ -36,6 +39,27 @@ pub fn text(
         head if head.is_ascii() && options.encoding.is_none() => Box::new(bytes),
         _ => Box::new(decoder.build(bytes)),
     })
+}
+
+/// All the text in `bytes`, unpacked and decoded as a table's would be, for a file that is no table.
+pub fn plain_text(
+    name: &str,
+    bytes: impl Read + Send + 'static,
+    options: &Options,
+) -> crate::Result<String> {
+    let read = || {
+        let (mut request, mut all) = (Request::new(Contents::Labels), Vec::new());
+        let unpacked = text(bytes, &mut options.clone(), &mut request, &|_| {})?;
+        unpacked
+            .take(MAX_TEXT_BYTES as u64 + 1)
+            .read_to_end(&mut all)?;
+        check(&all)?;
+        if all.len() > MAX_TEXT_BYTES {
+            return Err(Problem::TextTooLarge);
+        }
+        String::from_utf8(all).map_err(|_| Problem::NotUtf8)
+    };
+    read().map_err(|problem| Error::new(name, None, problem))
 }
 
 /// Refuses the start of a file in a format that is not read.

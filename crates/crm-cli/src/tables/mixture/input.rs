@@ -1,37 +1,40 @@
-//! Reads the numeric columns of a table.
+//! Reads the columns of a table that are to be clustered.
+
+use std::collections::HashMap;
 
 use anyhow::{Result, bail};
-use crm_infer::mixture::{GREATEST_VALUE, MOST_COLUMNS};
+use crm_infer::mixture::{GREATEST_VALUE, MAX_CATEGORIES, MOST_COLUMNS};
 use crm_infer::nalgebra::DMatrix;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::unfit;
 use crate::failure::Usage;
 use crate::output::shortened;
 use crate::table::{Column, Table, find, listed};
 
-/// Headings of columns that only number the rows. A data frame's index has none.
-const ROW_NUMBERS: [&str; 8] = [
-    "",
-    "id",
-    "index",
-    "row",
-    "row id",
-    "row names",
-    "no",
-    "unnamed: 0",
-];
-
 /// The columns to cluster.
 pub struct Numbers {
-    pub file: String,
-    /// NaN is a missing value.
+    pub schema: Schema,
+    /// NaN is a missing value, and a text is its number among the column's categories.
     pub values: DMatrix<f64>,
-    pub names: Vec<String>,
     pub left_out: Vec<LeftOut>,
-    positions: Vec<usize>,
-    /// The name of every column, if there is a header.
+}
+
+/// What another table needs to have, for a fit to apply to it. A saved fit holds this.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Schema {
+    pub fields: Vec<Field>,
+    /// The folded name of every column, if there is a header.
     header: Option<Vec<String>>,
     width: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    position: usize,
+    /// For a column of text: its texts, as first typed.
+    pub categories: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -43,8 +46,11 @@ pub struct LeftOut {
 impl Numbers {
     /// Reads the `wanted` columns, or if there are none, all that hold measurements.
     pub fn read(mut table: Table, wanted: &[String]) -> Result<Self> {
-        let columns = table.columns().to_vec();
-        let mut positions = Vec::new();
+        let (columns, is_guess) = (table.columns().to_vec(), wanted.is_empty());
+        let may_be_numeric = |&at: &usize| columns[at].is_numeric() || columns[at].starts_empty();
+        let mut positions: Vec<_> = (0..columns.len())
+            .filter(|at| is_guess && may_be_numeric(at))
+            .collect();
         for name in wanted {
             let position = find(&table, "--columns", name)?;
             if positions.contains(&position) {
@@ -55,31 +61,31 @@ impl Numbers {
             }
             positions.push(position);
         }
-        if wanted.is_empty() {
-            positions.extend(
-                (0..columns.len())
-                    .filter(|&at| columns[at].is_numeric() || columns[at].starts_empty()),
-            );
-        }
-        let cells = read_cells(&mut table, &positions, wanted.is_empty())?;
-        let header = header(&columns);
+        let field = |position: usize| Field {
+            name: columns[position].name(),
+            position,
+            categories: (!may_be_numeric(&position)).then(Vec::new),
+        };
+        let mut fields: Vec<_> = positions.into_iter().map(field).collect();
+        let cells = read_cells(&mut table, &mut fields, is_guess)?;
 
-        let mut reasons = vec![Some("text").filter(|_| wanted.is_empty()); columns.len()];
+        let mut reasons = vec![is_guess.then_some("text"); columns.len()];
+        let has_choice = is_guess && fields.len() > 1;
         let (mut kept, mut values) = (Vec::new(), Vec::new());
-        for (&at, cells) in positions.iter().zip(cells) {
+        for (field, cells) in fields.into_iter().zip(cells) {
             let Some(cells) = cells else { continue };
-            let may_number_rows = header.is_some() && positions.len() > 1;
-            reasons[at] =
-                unfit(&columns[at], &cells, may_number_rows).filter(|_| wanted.is_empty());
-            if reasons[at].is_none() {
-                kept.push(at);
+            reasons[field.position] = has_choice
+                .then(|| unfit::reason(&table, field.position, &cells))
+                .flatten();
+            if reasons[field.position].is_none() {
+                kept.push(field);
                 values.extend(cells);
             }
         }
-        let file = table.name().to_owned();
         if kept.is_empty() {
             bail!(
-                "{file} has no column that is mostly numbers; it has {}",
+                "{} has no column that is mostly measurements; --columns can name any of {}",
+                table.name(),
                 listed(&columns)
             );
         }
@@ -90,75 +96,61 @@ impl Numbers {
             })
         });
         Ok(Self {
-            file,
             values: DMatrix::from_vec(values.len() / kept.len(), kept.len(), values),
-            names: kept.iter().map(|&at| columns[at].name()).collect(),
             left_out: left_out.collect(),
-            positions: kept,
-            header,
-            width: columns.len(),
+            schema: Schema {
+                fields: kept,
+                header: header(&columns),
+                width: columns.len(),
+            },
         })
     }
+}
 
+impl Schema {
     /// The same columns of another table: by name if both have a header, and otherwise by place.
-    pub fn read_alike(&self, mut table: Table) -> Result<DMatrix<f64>> {
-        let (width, other) = (table.columns().len(), header(table.columns()));
-        let positions: Vec<usize> = match (&self.header, other) {
+    pub fn read(&self, mut table: Table) -> Result<DMatrix<f64>> {
+        let (width, mut fields) = (table.columns().len(), self.fields.clone());
+        match (&self.header, header(table.columns())) {
             (Some(ours), Some(other)) if *ours != other => {
-                let find = |&at: &usize| match other.iter().position(|name| *name == ours[at]) {
-                    Some(found) if other.iter().filter(|name| **name == ours[at]).count() == 1 => {
-                        Ok(found)
-                    }
-                    _ => Err(at),
-                };
-                match self.positions.iter().map(find).collect() {
-                    Ok(positions) => positions,
-                    Err(at) => {
-                        let name =
-                            &self.names[self.positions.iter().position(|&p| p == at).unwrap_or(0)];
+                for field in &mut fields {
+                    let same =
+                        (0..width).filter(|&at| ours.get(field.position) == Some(&other[at]));
+                    let [position] = same.collect::<Vec<_>>()[..] else {
                         bail!(
-                            "{} must have one column \"{}\", as {} has; it has {}",
+                            "{} must have one column \"{}\", as the fitted table has; it has {}",
                             table.name(),
-                            shortened(name, 60),
-                            self.file,
+                            shortened(&field.name, 60),
                             listed(table.columns())
-                        )
-                    }
+                        );
+                    };
+                    field.position = position;
                 }
             }
-            _ if width == self.width => self.positions.clone(),
-            _ if width == self.names.len() => (0..width).collect(),
+            _ if width == self.width && fields.iter().all(|field| field.position < width) => {}
+            _ if width == fields.len() => (0..)
+                .zip(&mut fields)
+                .for_each(|(at, field)| field.position = at),
             _ => bail!(
-                "{} has {width} columns and {} has {}; give both a header, so that they can be matched",
+                "{} has {width} columns and the fitted table has {}; give both a header, so that they can be matched",
                 table.name(),
-                self.file,
                 self.width
             ),
-        };
-        let values: Vec<f64> = read_cells(&mut table, &positions, false)?
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect();
+        }
+        let cells = read_cells(&mut table, &mut fields, false)?;
+        let values: Vec<f64> = cells.into_iter().flatten().flatten().collect();
         Ok(DMatrix::from_vec(
-            values.len() / positions.len(),
-            positions.len(),
+            values.len() / fields.len(),
+            fields.len(),
             values,
         ))
     }
 
-    /// The start of a message about a fit that failed.
-    pub fn advice(&self) -> String {
-        format!(
-            "cannot fit these columns of {} (--columns picks others)",
-            self.file
-        )
-    }
-
-    /// The indices of the rows with a missing value.
-    pub fn incomplete_rows(&self) -> Vec<usize> {
-        let has_gap = |&row: &usize| self.values.row(row).iter().any(|value| value.is_nan());
-        (0..self.values.nrows()).filter(has_gap).collect()
+    /// The indices of the fields that are text.
+    pub fn texts(&self) -> Vec<usize> {
+        (0..self.fields.len())
+            .filter(|&at| self.fields[at].categories.is_some())
+            .collect()
     }
 }
 
@@ -167,57 +159,71 @@ fn header(columns: &[Column]) -> Option<Vec<String>> {
     names.iter().any(|name| !name.is_empty()).then_some(names)
 }
 
-/// Each column's numbers. If `is_guess`, one that starts empty and turns out to be text is `None`.
+/// Each field's numbers. A new text, in any case, is added to its categories. If `is_guess`, a column
+/// that starts empty and turns out to be text is `None`.
 fn read_cells(
     table: &mut Table,
-    positions: &[usize],
+    fields: &mut [Field],
     is_guess: bool,
 ) -> Result<Vec<Option<Vec<f64>>>> {
-    let numeric = positions
+    let filled = fields
         .iter()
-        .filter(|&&at| table.columns()[at].is_numeric())
+        .filter(|field| !table.columns()[field.position].starts_empty())
         .count();
-    if numeric > MOST_COLUMNS {
+    if filled > MOST_COLUMNS {
         bail!(
-            "{} has {numeric} numeric columns, and the limit is {MOST_COLUMNS}; pick some with --columns",
+            "{} has {filled} numeric columns, and the limit is {MOST_COLUMNS}; pick some with --columns",
             table.name()
         );
     }
-    let mut columns = vec![Some(Vec::new()); positions.len()];
+    let numbered = |field: &Field| {
+        field
+            .categories
+            .iter()
+            .flatten()
+            .map(|text| text.to_lowercase())
+            .zip(0..)
+            .collect()
+    };
+    let mut numbers: Vec<HashMap<String, usize>> = fields.iter().map(numbered).collect();
+    let mut columns = vec![Some(Vec::new()); fields.len()];
     while table.advance()? {
-        for (&at, column) in positions.iter().zip(&mut columns) {
-            let Some(cells) = column else { continue };
-            match table.number(at) {
-                Ok(Some(value)) if value.abs() > GREATEST_VALUE => {
+        for ((field, numbers), column) in fields.iter_mut().zip(&mut numbers).zip(&mut columns) {
+            let (Some(cells), at) = (&mut *column, field.position) else {
+                continue;
+            };
+            match (&mut field.categories, table.number(at)) {
+                (_, Ok(None)) => cells.push(f64::NAN),
+                (Some(categories), _) => {
+                    let text = table.key(at)?;
+                    let number = *numbers
+                        .entry(text.to_lowercase())
+                        .or_insert(categories.len());
+                    if number == MAX_CATEGORIES {
+                        bail!(table.cell_error(
+                            at,
+                            format_args!(
+                                "is past the limit of {MAX_CATEGORIES} categories in a column"
+                            )
+                        ));
+                    }
+                    categories.extend((number == categories.len()).then(|| text.into()));
+                    cells.push(number as f64);
+                }
+                (_, Ok(Some(value))) if value.abs() > GREATEST_VALUE => {
                     bail!(table.cell_error(at, format_args!("is beyond ±{GREATEST_VALUE:e}; if it stands for a missing value, pass it to --missing")));
                 }
-                Ok(value) => cells.push(value.unwrap_or(f64::NAN)),
-                Err(_)
+                (_, Ok(Some(value))) => cells.push(value),
+                (_, Err(_))
                     if is_guess
                         && table.columns()[at].starts_empty()
                         && cells.iter().all(|x| x.is_nan()) =>
                 {
                     *column = None
                 }
-                Err(error) => bail!(error),
+                (_, Err(error)) => bail!(error),
             }
         }
     }
     Ok(columns)
-}
-
-/// Why a numeric column is no use for clustering, if it is not.
-fn unfit(column: &Column, cells: &[f64], may_number_rows: bool) -> Option<&'static str> {
-    if 2 * cells.iter().filter(|value| value.is_nan()).count() > cells.len() {
-        return Some("mostly missing");
-    }
-    let is_key = || {
-        let mut sorted = cells.to_vec();
-        sorted.sort_unstable_by(f64::total_cmp);
-        sorted.iter().all(|value| value.fract() == 0.0) && sorted.is_sorted_by(|a, b| a < b)
-    };
-    let name = column.name().to_lowercase();
-    let is_titled =
-        column.is_named(&ROW_NUMBERS) || [" id", "_id"].iter().any(|end| name.ends_with(end));
-    (may_number_rows && is_titled && is_key()).then_some("row numbers")
 }

@@ -2,18 +2,23 @@
 
 use std::f64::consts::TAU;
 
-use crm_infer::mixture::{Cluster, MixtureFit, Prediction};
+use crm_infer::mixture::{Cluster, Prediction};
+use crm_infer::nalgebra::DMatrix;
 
-use super::input::Numbers;
+use super::saved::Saved;
 use crate::plot::{Axis, Chart, Color, Layer, Panel};
 use crate::tables::counted;
 
-/// After this many clusters the colors repeat, so a legend would mislead.
-const NAMED: usize = 10;
+/// The legend lists this many clusters, and they choose the view. Each also has its number at its centre.
+const NAMED: usize = 20;
 const STEPS: u32 = 96;
 
-pub fn chart(numbers: &Numbers, fit: &MixtureFit, predictions: &[Option<Prediction>]) -> Chart {
-    let (clusters, values) = (fit.clusters(), &numbers.values);
+pub fn chart(
+    Saved { schema, fit, .. }: &Saved,
+    values: &DMatrix<f64>,
+    predictions: &[Option<Prediction>],
+) -> Chart {
+    let clusters = fit.clusters();
     let redundant = fit.redundant_columns();
     let columns: Vec<usize> = (0..values.ncols())
         .filter(|j| !redundant.contains(j))
@@ -39,10 +44,18 @@ pub fn chart(numbers: &Numbers, fit: &MixtureFit, predictions: &[Option<Predicti
             false => outline,
         }
     });
-    let up = Axis::linear(y.map_or("density", |y| &numbers.names[y]));
+    let number = |(label, cluster): (usize, &Cluster)| {
+        let height = y.map_or_else(|| peak(cluster, x), |y| cluster.mean[y]);
+        (cluster.mean[x], height, label.to_string())
+    };
+    let up = Axis::linear(y.map_or("density", |y| &schema.fields[y].name));
     let panel = dots
         .chain(outlines)
-        .fold(Panel::new(Axis::linear(&numbers.names[x]), up), Panel::with);
+        .chain([Layer::texts(clusters.iter().enumerate().map(number))])
+        .fold(
+            Panel::new(Axis::linear(&schema.fields[x].name), up),
+            Panel::with,
+        );
     let detail = if y.is_some() {
         ", outlined at two standard deviations"
     } else {
@@ -96,13 +109,17 @@ fn ellipse(cluster: &Cluster, x: usize, y: usize) -> Layer {
     }))
 }
 
+fn peak(cluster: &Cluster, x: usize) -> f64 {
+    cluster.weight / (TAU * cluster.covariance[(x, x)]).sqrt()
+}
+
 fn bell(cluster: &Cluster, x: usize) -> Layer {
     let sd = cluster.covariance[(x, x)].sqrt();
     Layer::line((0..=STEPS).map(|step| {
         let z = 7.0 * (f64::from(step) / f64::from(STEPS) - 0.5);
         (
             cluster.mean[x] + sd * z,
-            cluster.weight * (-0.5 * z * z).exp() / (sd * TAU.sqrt()),
+            peak(cluster, x) * (-0.5 * z * z).exp(),
         )
     }))
 }

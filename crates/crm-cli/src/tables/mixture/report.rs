@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 
 use anyhow::{Result, bail};
-use crm_infer::crm_bounds::Method;
-use crm_infer::mixture::{MixtureFit, Prediction, Stop};
+use crm_infer::mixture::{Prediction, Stop};
+use crm_infer::nalgebra::DMatrix;
 use serde::Serialize;
 
-use super::input::{LeftOut, Numbers};
+use super::input::LeftOut;
+use super::saved::Saved;
 use crate::output::{TextTable, number, shortened};
 use crate::tables::counted;
 
@@ -22,9 +23,11 @@ pub struct Report<'a> {
     converged: bool,
     iterations: u64,
     test_ln_density: Option<f64>,
-    rep: &'static str,
+    rep: &'a str,
+    concentration: f64,
     evidence_bound: Option<f64>,
-    columns: &'a [String],
+    columns: Vec<&'a str>,
+    informative_columns: Vec<&'a str>,
     left_out_columns: &'a [LeftOut],
     redundant_columns: Vec<&'a str>,
     principal_axes: Option<usize>,
@@ -32,6 +35,22 @@ pub struct Report<'a> {
     copied_rows: u64,
     rows_with_missing_values: Vec<usize>,
     empty_test_rows: u64,
+    /// With `--model`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    applied: Option<Applied>,
+    #[serde(skip)]
+    cells: Vec<Vec<String>>,
+    #[serde(skip)]
+    headings: Vec<&'a str>,
+}
+
+/// What a stored fit makes of a table.
+#[derive(Serialize)]
+struct Applied {
+    rows: usize,
+    /// By label.
+    counts: Vec<u64>,
+    ln_density: f64,
 }
 
 #[derive(Serialize)]
@@ -39,54 +58,114 @@ struct Cluster {
     weight: f64,
     mean: Vec<f64>,
     covariance: Vec<Vec<f64>>,
+    components: usize,
+    categories: Vec<Shares>,
+}
+
+/// A cluster's shares of the values of one column.
+#[derive(Serialize)]
+struct Shares {
+    column: String,
+    values: Vec<String>,
+    shares: Vec<f64>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(
-        numbers: &'a Numbers,
-        fit: &MixtureFit,
-        rep: Method,
+        Saved { schema, rep, fit }: &'a Saved,
+        (values, left_out): (&DMatrix<f64>, &'a [LeftOut]),
+        applied: Option<&[Option<Prediction>]>,
         test: Option<&[Option<Prediction>]>,
     ) -> Result<Self> {
-        let densities = || {
-            test.into_iter()
-                .flatten()
-                .flatten()
-                .map(|row| row.ln_density)
-        };
-        let scored = densities().count();
+        let scored = test.map_or(0, |rows| rows.iter().flatten().count());
         if test.is_some() && scored == 0 {
             bail!("no row of the --test table has a value in the columns that were fitted");
         }
-        let clusters = fit.clusters().iter().map(|cluster| Cluster {
-            weight: cluster.weight,
-            mean: cluster.mean.as_slice().into(),
-            covariance: cluster
-                .covariance
-                .column_iter()
-                .map(|row| row.as_slice().into())
-                .collect(),
-        });
+        let names = |columns: &[usize]| columns.iter().map(|&j| &*schema.fields[j].name).collect();
+        let (all, informative): (Vec<_>, _) = (
+            (0..schema.fields.len()).collect(),
+            fit.informative_columns(),
+        );
+        let shares = |label: usize, j: usize| {
+            let (field, pairs) = (&schema.fields[j], fit.categories(label, j)?);
+            let text = |value: f64| field.categories.as_ref()?.get(value as usize).cloned();
+            let named = pairs
+                .into_iter()
+                .map(|(value, share)| (text(value).unwrap_or_else(|| value.to_string()), share));
+            let (values, shares) = named.unzip();
+            Some(Shares {
+                column: field.name.clone(),
+                values,
+                shares,
+            })
+        };
+        let clusters = (0..).zip(fit.clusters()).zip(fit.components()).map(
+            |((label, cluster), components)| Cluster {
+                weight: cluster.weight,
+                mean: cluster.mean.as_slice().into(),
+                covariance: cluster
+                    .covariance
+                    .column_iter()
+                    .map(|row| row.as_slice().into())
+                    .collect(),
+                components,
+                categories: all.iter().filter_map(|&j| shares(label, j)).collect(),
+            },
+        );
+        // The columns that tell the clusters apart come first.
+        let mut shown = all.clone();
+        shown.sort_by_key(|j| informative.binary_search(j).is_err());
+        shown.truncate(SHOWN);
+        let cell = |label: usize, j: usize| match shares(label, j) {
+            Some(Shares { values, shares, .. }) => {
+                let commonest = values.iter().zip(shares).max_by(|a, b| a.1.total_cmp(&b.1));
+                commonest.map_or_else(String::new, |(value, share)| {
+                    format!("{} ({:.0}%)", shortened(value, 20), 100.0 * share)
+                })
+            }
+            None => {
+                let cluster = &fit.clusters()[label];
+                format!(
+                    "{} ± {}",
+                    number(cluster.mean[j]),
+                    number(cluster.covariance[(j, j)].sqrt())
+                )
+            }
+        };
+        let labels = 0..fit.clusters().len();
+        let count = |rows: &[Option<Prediction>]| {
+            let mut counts = vec![0; labels.len()];
+            rows.iter().flatten().for_each(|row| counts[row.label] += 1);
+            Applied {
+                rows: rows.len(),
+                counts,
+                ln_density: mean_ln_density(rows),
+            }
+        };
+        let has_gap = |&row: &usize| values.row(row).iter().any(|value| value.is_nan());
         Ok(Self {
             clusters: clusters.collect(),
+            applied: applied.map(count),
+            cells: labels
+                .map(|label| shown.iter().map(|&j| cell(label, j)).collect())
+                .collect(),
+            headings: names(&shown),
             level: fit.level(),
             truncation_error: fit.truncation_error(),
             converged: fit.stop() == Stop::Converged,
             iterations: fit.iterations(),
-            test_ln_density: test.map(|_| densities().sum::<f64>() / scored as f64),
-            rep: rep.name(),
+            test_ln_density: test.map(mean_ln_density),
+            rep,
+            concentration: fit.process().concentration(),
             evidence_bound: fit.evidence_bounds().last().copied(),
-            columns: &numbers.names,
-            left_out_columns: &numbers.left_out,
-            redundant_columns: fit
-                .redundant_columns()
-                .into_iter()
-                .map(|at| &*numbers.names[at])
-                .collect(),
+            columns: names(&all),
+            informative_columns: names(&informative),
+            left_out_columns: left_out,
+            redundant_columns: names(&fit.redundant_columns()),
             principal_axes: fit.principal_axes(),
             fitted_rows: fit.rows(),
             copied_rows: fit.copies(),
-            rows_with_missing_values: numbers.incomplete_rows(),
+            rows_with_missing_values: (0..values.nrows()).filter(has_gap).collect(),
             empty_test_rows: test.map_or(0, |rows| rows.len() - scored) as u64,
         })
     }
@@ -110,19 +189,16 @@ impl<'a> Report<'a> {
                 "Constant, or linear in other columns, and so of no weight: {names}."
             ));
         }
-        let incomplete = &self.rows_with_missing_values;
-        if !incomplete.is_empty() {
-            let (rows, indices) = (
-                counted(incomplete.len() as u64, "row"),
-                some_of(incomplete.iter().map(usize::to_string)),
-            );
+        let incomplete = self.rows_with_missing_values.len() as u64;
+        if incomplete > 0 {
             notes.push(format!(
-                "Left out of the fit for missing values: {rows}, at index {indices}."
+                "Missing values were integrated out, in {}.",
+                counted(incomplete, "row")
             ));
         }
-        if self.copied_rows > 0 {
+        if 100 * self.copied_rows > self.fitted_rows {
             notes.push(format!(
-                "The whole table is repeated, so {} were left out as copies.",
+                "About {} are copies of others. They add to a cluster's weight, but not to the evidence for it.",
                 counted(self.copied_rows, "row")
             ));
         }
@@ -147,26 +223,14 @@ impl<'a> Report<'a> {
         notes
     }
 
-    /// A row for each cluster, with each column's mean and standard deviation.
     fn cluster_table(&self) -> TextTable {
-        let names = self
-            .columns
-            .iter()
-            .take(SHOWN)
-            .map(|name| shortened(name, 24));
+        let names = self.headings.iter().map(|name| shortened(name, 24));
         let mut table =
             TextTable::new(["cluster".into(), "weight".into()].into_iter().chain(names));
-        for (label, cluster) in self.clusters.iter().enumerate() {
-            let cells = (0..self.columns.len().min(SHOWN)).map(|j| {
-                format!(
-                    "{} ± {}",
-                    number(cluster.mean[j]),
-                    number(cluster.covariance[j][j].sqrt())
-                )
-            });
+        for (label, (cluster, cells)) in self.clusters.iter().zip(&self.cells).enumerate() {
             table.row(
                 [label.to_string(), number(cluster.weight)]
-                    .into_iter()
+                    .iter()
                     .chain(cells),
             );
         }
@@ -182,7 +246,7 @@ impl Display for Report<'_> {
         );
         writeln!(
             f,
-            "{clusters} in {rows}, with each column's mean ± standard deviation\n"
+            "{clusters} in {rows}, with each column's mean ± standard deviation or commonest value\n"
         )?;
         writeln!(f, "{}", self.cluster_table())?;
         if self.columns.len() > SHOWN {
@@ -190,6 +254,29 @@ impl Display for Report<'_> {
                 f,
                 "These are {SHOWN} of {} columns; --json gives them all.",
                 self.columns.len()
+            )?;
+        }
+        if !self.informative_columns.is_empty() {
+            let names = self
+                .informative_columns
+                .iter()
+                .map(|name| shortened(name, 40));
+            writeln!(f, "The clusters differ in {}.", some_of(names))?;
+        }
+        if let Some(Applied {
+            rows,
+            counts,
+            ln_density,
+        }) = &self.applied
+        {
+            let (rows, counts) = (
+                counted(*rows as u64, "row"),
+                some_of(counts.iter().map(u64::to_string)),
+            );
+            writeln!(
+                f,
+                "Applied to {rows}, of which the clusters get {counts}. Mean log density: {}.",
+                number(*ln_density)
             )?;
         }
         let ending = if self.converged {
@@ -204,8 +291,9 @@ impl Display for Report<'_> {
         )?;
         writeln!(
             f,
-            "Prior: {} at level {}, with truncation error {}.",
-            self.rep,
+            "Prior: concentration {}, {} at level {}, with truncation error {}.",
+            number(self.concentration),
+            shortened(self.rep, 20),
             self.level,
             number(self.truncation_error)
         )?;
@@ -220,6 +308,11 @@ impl Display for Report<'_> {
             .iter()
             .try_for_each(|note| writeln!(f, "{note}"))
     }
+}
+
+fn mean_ln_density(rows: &[Option<Prediction>]) -> f64 {
+    let scored = || rows.iter().flatten();
+    scored().map(|row| row.ln_density).sum::<f64>() / scored().count() as f64
 }
 
 fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {

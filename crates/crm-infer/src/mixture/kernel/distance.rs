@@ -1,5 +1,7 @@
 //! Squared Mahalanobis distances, a tile of rows at a time.
 
+use std::sync::OnceLock;
+
 use fearless_simd::{f64x8, prelude::*};
 use nalgebra::{DMatrix, DVector};
 
@@ -11,6 +13,8 @@ pub struct Distance {
     /// Row after row: that entry of −W·centre, then the row of W up to the diagonal.
     packed: Vec<f64>,
     centre: DVector<f64>,
+    /// WᵀW, which only missing values need.
+    precision: OnceLock<DMatrix<f64>>,
 }
 
 impl Distance {
@@ -25,11 +29,27 @@ impl Distance {
         Self {
             packed,
             centre: centre.clone(),
+            precision: OnceLock::new(),
         }
     }
 
     pub fn centre(&self) -> &DVector<f64> {
         &self.centre
+    }
+
+    pub(super) fn precision(&self) -> &DMatrix<f64> {
+        self.precision.get_or_init(|| {
+            let size = self.centre.len();
+            let entry = |j, i| {
+                if j > i {
+                    0.0
+                } else {
+                    self.packed[i * (i + 3) / 2 + 1 + j]
+                }
+            };
+            let transposed = DMatrix::from_fn(size, size, entry);
+            &transposed * transposed.transpose()
+        })
     }
 
     #[inline(always)]

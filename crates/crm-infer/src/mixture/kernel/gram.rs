@@ -149,7 +149,7 @@ pub fn tamed_gram(rows: &Rows) -> DMatrix<f64> {
         dispatch!(Level::new(), simd => {
             for index in first..rows.tiles().min(first + BLOCK) {
                 let (tile, mut roots) = (rows.tile(index), Lanes::default());
-                for (lane, root) in roots.0[..rows.rows_in(index)].iter_mut().enumerate() {
+                for (lane, root) in roots.0[..rows.rows_in(index).len()].iter_mut().enumerate() {
                     let squares: f64 = tile.iter().map(|column| column.0[lane].powi(2)).sum();
                     *root = (1.0 + squares).sqrt().recip();
                 }

@@ -1,14 +1,15 @@
 //! One pass over the rows: each is shared among the components, and its shares are summed.
 
+use std::f64::consts::TAU;
 use std::ops::Range;
 
 use crm_math::vector::{exp_normal, ln_normal};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
-use super::Distance;
 use super::gram::{BLOCK, Collector};
 use super::rows::{Lanes, PARTS, Rows, TILE};
+use super::{Completion, Distance};
 
 /// A share below e⁻¹⁶ of the row's greatest is 0. The entropy is that of the shares so cut, so the
 /// evidence bound is still exact.
@@ -16,20 +17,36 @@ const LEAST_SCORE: f64 = -8.0;
 /// Multiply-adds below which a second thread does not pay.
 const WORK_OF_A_TASK: usize = 1 << 20;
 
-/// A component's claim on a row x: its share is proportional to e^(2 (height − distance(x))).
-/// Half the logarithm is kept because the sums need the root of the share.
+/// The variance that goes with a scorer's distance, which is a quarter of the squared standard error.
+const VARIANCE: f64 = 0.25;
+
+/// A component's claim on a row x: its share is proportional to e^(2 (height − distance(x))), where
+/// each of the row's categories adds to the height. Half the logarithm is kept because the sums need
+/// the root of the share.
 #[derive(Clone, Debug)]
 pub struct Scorer {
     pub height: f64,
     pub distance: Distance,
+    /// What each slot adds. It is empty if there are no categories.
+    pub slots: DVector<f64>,
 }
 
 /// What a pass gathers.
 #[derive(Debug)]
 pub struct Sweep {
-    /// For each component, the lower triangle of Σ r u uᵀ, with share r and u = (1, x − centre).
-    pub grams: Vec<DMatrix<f64>>,
+    pub components: Vec<Sums>,
     /// −Σ r ln r, over rows and components.
+    pub entropy: f64,
+}
+
+/// Sums over the rows, each with its share r in one component.
+#[derive(Debug)]
+pub struct Sums {
+    /// The lower triangle of Σ r E u uᵀ, with u = (1, x − centre).
+    pub gram: DMatrix<f64>,
+    /// Σ r in each slot.
+    pub tallies: DVector<f64>,
+    /// Σ r times the entropy of the row's missing numbers.
     pub entropy: f64,
 }
 
@@ -48,8 +65,10 @@ fn sweep_tiles(level: Level, rows: &Rows, scorers: &[Scorer], tiles: Range<usize
         || sweep_tiles(level, rows, scorers, tiles.start..middle),
         || sweep_tiles(level, rows, scorers, middle..tiles.end),
     );
-    for (gram, other) in first.grams.iter_mut().zip(&second.grams) {
-        *gram += other;
+    for (sums, other) in first.components.iter_mut().zip(&second.components) {
+        sums.gram += &other.gram;
+        sums.tallies += &other.tallies;
+        sums.entropy += other.entropy;
     }
     first.entropy += second.entropy;
     first
@@ -58,48 +77,104 @@ fn sweep_tiles(level: Level, rows: &Rows, scorers: &[Scorer], tiles: Range<usize
 #[inline(always)]
 fn sweep_blocks<S: Simd>(simd: S, rows: &Rows, scorers: &[Scorer], tiles: Range<usize>) -> Sweep {
     let (size, count) = (rows.columns() + 1, scorers.len());
-    let mut grams = vec![DMatrix::zeros(size, size); count];
-    let mut entropy = 0.0;
-    let mut collector = Collector::new(rows);
+    let empty = |scorer: &Scorer| Sums {
+        gram: DMatrix::zeros(size, size),
+        tallies: DVector::zeros(scorer.slots.len()),
+        entropy: 0.0,
+    };
+    let (mut components, mut entropy): (Vec<_>, _) = (scorers.iter().map(empty).collect(), 0.0);
+    let (mut collector, mut completion) = (Collector::new(rows), Completion::default());
     let mut roots = vec![Lanes::default(); count * BLOCK.min(tiles.len())];
     let mut weighty = vec![0; roots.len()];
     for first in tiles.clone().step_by(BLOCK) {
         let block = first..tiles.end.min(first + BLOCK);
         for (slot, tile) in block.clone().enumerate() {
             let roots = &mut roots[slot * count..][..count];
-            score(simd, rows.tile(tile), scorers, roots);
+            score(simd, (rows, tile), scorers, &mut completion, roots);
             let weighty = &mut weighty[slot * count..][..count];
-            entropy += share(simd, roots, weighty, rows.rows_in(tile));
+            entropy += share(simd, roots, weighty, rows.roots(tile));
         }
-        for (k, (scorer, gram)) in scorers.iter().zip(&mut grams).enumerate() {
+        for (k, (scorer, sums)) in scorers.iter().zip(&mut components).enumerate() {
             let centre = scorer.distance.centre().as_slice();
             for (slot, tile) in block.clone().enumerate() {
-                let at = slot * count + k;
-                collector.add(simd, rows.tile(tile), &roots[at], weighty[at], centre);
+                let (roots, weighty) = (&roots[slot * count + k], weighty[slot * count + k]);
+                if weighty == 0 {
+                    continue;
+                }
+                let filled = completion.with_spread(
+                    (rows, tile),
+                    &scorer.distance,
+                    (roots, VARIANCE),
+                    &mut sums.gram,
+                );
+                collector.add(simd, filled, roots, weighty, centre);
+                for row in rows.incomplete(tile) {
+                    let half_size = 0.5 * completion.missing.0[row.lane];
+                    sums.entropy +=
+                        roots.0[row.lane].powi(2) * (ln_volume(&completion, row.lane) + half_size);
+                }
+                if !scorer.slots.is_empty() {
+                    for (row, root) in rows
+                        .rows_in(tile)
+                        .zip(roots.0)
+                        .filter(|(_, root)| *root > 0.0)
+                    {
+                        rows.slots(row)
+                            .iter()
+                            .for_each(|&slot| sums.tallies[slot as usize] += root * root);
+                    }
+                }
             }
-            collector.drain_into(simd, centre, gram);
+            collector.drain_into(simd, centre, &mut sums.gram);
         }
     }
-    Sweep { grams, entropy }
+    Sweep {
+        components,
+        entropy,
+    }
+}
+
+/// What integrating over the missing numbers of a row adds to its log density at the likeliest ones.
+#[inline(always)]
+fn ln_volume(completion: &Completion, lane: usize) -> f64 {
+    0.5 * (completion.missing.0[lane] * (TAU * VARIANCE).ln() - completion.ln_determinants.0[lane])
 }
 
 #[inline(always)]
-fn score<S: Simd>(simd: S, tile: &[Lanes], scorers: &[Scorer], scores: &mut [Lanes]) {
+fn score<S: Simd>(
+    simd: S,
+    (rows, tile): (&Rows, usize),
+    scorers: &[Scorer],
+    completion: &mut Completion,
+    scores: &mut [Lanes],
+) {
     for (scorer, scores) in scorers.iter().zip(scores) {
-        let distances = scorer.distance.squared(simd, tile);
+        let distances =
+            (scorer.distance).squared(simd, completion.of(rows, tile, &scorer.distance));
         let height = f64x8::splat(simd, scorer.height);
         for part in 0..PARTS {
             scores.set(part, height - distances.get(simd, part));
         }
+        for row in rows.incomplete(tile) {
+            scores.0[row.lane] += 0.5 * ln_volume(completion, row.lane);
+        }
+        if !scorer.slots.is_empty() {
+            for (score, row) in scores.0.iter_mut().zip(rows.rows_in(tile)) {
+                *score += rows
+                    .slots(row)
+                    .iter()
+                    .map(|&slot| scorer.slots[slot as usize])
+                    .sum::<f64>();
+            }
+        }
     }
 }
 
-/// Turns a tile's scores into the roots of the shares of its first `rows` rows, marks those above
-/// 0 in `weighty`, and returns their entropy.
+/// Turns a tile's scores into the roots of the shares of rows whose weights have the roots `own`,
+/// marks those that may be above 0 in `weighty`, and returns their entropy.
 #[inline(always)]
-fn share<S: Simd>(simd: S, scores: &mut [Lanes], weighty: &mut [u32], rows: usize) -> f64 {
+fn share<S: Simd>(simd: S, scores: &mut [Lanes], weighty: &mut [u32], own: &Lanes) -> f64 {
     let zero = f64x8::splat(simd, 0.0);
-    let lane_numbers = f64x8::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
     let mut entropy = zero;
     weighty.fill(0);
     for part in 0..PARTS {
@@ -118,9 +193,9 @@ fn share<S: Simd>(simd: S, scores: &mut [Lanes], weighty: &mut [u32], rows: usiz
             total_score = share.mul_add(score, total_score);
             scores.set(part, root);
         }
-        let real = (lane_numbers + (8 * part) as f64).simd_lt(rows as f64);
-        let scale = real.select(total.sqrt().recip(), zero);
-        entropy += real.select(ln_normal(total), zero) - total_score * scale * scale * 2.0;
+        let own = own.get(simd, part);
+        let scale = own / total.sqrt();
+        entropy += ln_normal(total) * own * own - total_score * scale * scale * 2.0;
         for roots in &mut *scores {
             roots.set(part, roots.get(simd, part) * scale);
         }
@@ -134,15 +209,32 @@ pub fn for_each_tile(
     scorers: &[Scorer],
     mut visit: impl FnMut(Range<usize>, &mut [Lanes]),
 ) {
-    let mut scores = vec![Lanes::default(); scorers.len()];
+    let (mut scores, mut completion) =
+        (vec![Lanes::default(); scorers.len()], Completion::default());
     for tile in 0..rows.tiles() {
-        score_tile(rows.tile(tile), scorers, &mut scores);
-        visit(tile * TILE..tile * TILE + rows.rows_in(tile), &mut scores);
+        score_tile((rows, tile), scorers, &mut completion, &mut scores);
+        visit(rows.rows_in(tile), &mut scores);
     }
 }
 
-fn score_tile(tile: &[Lanes], scorers: &[Scorer], scores: &mut [Lanes]) {
-    dispatch!(Level::new(), simd => score(simd, tile, scorers, scores));
+fn score_tile(
+    tile: (&Rows, usize),
+    scorers: &[Scorer],
+    completion: &mut Completion,
+    scores: &mut [Lanes],
+) {
+    dispatch!(Level::new(), simd => score(simd, tile, scorers, completion, scores));
+}
+
+/// The distances of a tile's rows, over the numbers that each has.
+pub fn distances(
+    rows: &Rows,
+    tile: usize,
+    distance: &Distance,
+    completion: &mut Completion,
+) -> Lanes {
+    (completion.ln_determinants, completion.missing) = Default::default();
+    dispatch!(Level::new(), simd => distance.squared(simd, completion.of(rows, tile, distance)))
 }
 
 #[cfg(test)]
@@ -185,6 +277,7 @@ mod tests {
                 .map(|(k, (centre, whitening))| Scorer {
                     height: 0.5 * k as f64,
                     distance: Distance::new(centre, whitening, factor),
+                    slots: DVector::zeros(0),
                 })
                 .collect();
             for level in crm_math::vector::available_levels() {
@@ -193,9 +286,9 @@ mod tests {
                     (sums.entropy - entropy).abs() < 1e-6 * len as f64,
                     "{level:?}"
                 );
-                for (ours, plain) in sums.grams.iter().zip(&grams) {
+                for (ours, plain) in sums.components.iter().zip(&grams) {
                     assert!(
-                        (ours - plain.lower_triangle()).amax() < 1e-7 * len as f64,
+                        (&ours.gram - plain.lower_triangle()).amax() < 1e-7 * len as f64,
                         "{level:?}"
                     );
                 }

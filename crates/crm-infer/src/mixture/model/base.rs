@@ -1,14 +1,16 @@
 //! The prior that all components share, and how it is learned from them.
 
+use std::sync::Arc;
+
 use crm_math::roots;
 use crm_math::special::{digamma, ln_gamma};
 use nalgebra::{DMatrix, DVector};
 
-use super::{Component, Moments, Whitening};
+use super::{Categories, Component, Moments, Whitening};
 
 /// The limit on κ₀. A prior that learned just where the means lie would make clusters so cheap that
 /// each stray row got its own.
-const GREATEST_MEAN_STRENGTH: f64 = 0.003;
+const MAX_MEAN_STRENGTH: f64 = 0.003;
 
 /// Σ ~ InverseWishart(Ψ₀, ν₀) and μ ~ N(0, Σ/κ₀), on centred and scaled columns.
 #[derive(Clone, Debug)]
@@ -24,22 +26,30 @@ pub struct Base {
     /// Each column's variance from rounding. A row stands for its whole cell, so no component can
     /// collapse onto one repeated value.
     pub noise: DVector<f64>,
+    pub categories: Arc<Categories>,
     pub(super) ln_normalizer: f64,
 }
 
 impl Base {
     /// A weak prior, under which a component is somewhat narrower than the data.
-    pub fn vague(noise: DVector<f64>) -> Self {
+    pub fn vague(noise: DVector<f64>, categories: Categories) -> Self {
         let size = noise.len();
         Self::new(
             DMatrix::identity(size, size),
             size as f64 + 2.0,
-            GREATEST_MEAN_STRENGTH,
+            MAX_MEAN_STRENGTH,
             noise,
+            Arc::new(categories),
         )
     }
 
-    fn new(scale: DMatrix<f64>, freedom: f64, mean_strength: f64, noise: DVector<f64>) -> Self {
+    fn new(
+        scale: DMatrix<f64>,
+        freedom: f64,
+        mean_strength: f64,
+        noise: DVector<f64>,
+        categories: Arc<Categories>,
+    ) -> Self {
         let (size, whitening) = (noise.len(), Whitening::of(&scale));
         let ln_normalizer = ln_gamma_sum(freedom, size)
             - 0.5 * freedom * whitening.ln_determinant
@@ -50,8 +60,15 @@ impl Base {
             freedom,
             mean_strength,
             noise,
+            categories,
             ln_normalizer,
         }
+    }
+
+    /// The posterior mean of Σ.
+    pub fn covariance(&self, component: &Component) -> DMatrix<f64> {
+        self.posterior_scale(&component.moments)
+            / (component.freedom - self.noise.len() as f64 - 1.0)
     }
 
     /// Ψ, after rows with these moments.
@@ -66,6 +83,9 @@ impl Base {
     /// The prior that best explains the components' posteriors: a step of empirical Bayes.
     pub fn learned_from(&self, components: &[Component]) -> Self {
         let (size, count) = (self.noise.len(), components.len() as f64);
+        if size == 0 {
+            return self.clone();
+        }
         let dimension = size as f64;
         let mut precision = DMatrix::zeros(size, size);
         let (mut ln_precision, mut remoteness, mut rows) = (0.0, 0.0, 0.0);
@@ -77,7 +97,7 @@ impl Base {
                 + dimension / component.mean_strength;
             rows += component.count();
         }
-        let mean_strength = (count * dimension / remoteness).clamp(1e-10, GREATEST_MEAN_STRENGTH);
+        let mean_strength = (count * dimension / remoteness).clamp(1e-10, MAX_MEAN_STRENGTH);
 
         // Few rows cannot tell the correlations, so the best matrix is mixed with the best
         // diagonal one.
@@ -93,7 +113,13 @@ impl Base {
         let freedom = roots::between(slope, least, greatest, 1e-9)
             .unwrap_or(if slope(least) > 0.0 { greatest } else { least });
         let noise = self.noise.clone();
-        Self::new(typical * freedom, freedom, mean_strength, noise)
+        Self::new(
+            typical * freedom,
+            freedom,
+            mean_strength,
+            noise,
+            Arc::clone(&self.categories),
+        )
     }
 }
 

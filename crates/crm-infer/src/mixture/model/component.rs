@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::base::{Base, digamma_sum, ln_gamma_sum};
 use super::whitening::{ROUNDING, Whitening};
-use crate::mixture::kernel::{Distance, Scorer};
+use crate::mixture::kernel::{Distance, Scorer, Sums};
 
 /// The weighted count, mean and scatter of some rows.
 #[derive(Clone, Debug)]
@@ -14,20 +14,32 @@ pub struct Moments {
     pub count: f64,
     pub mean: DVector<f64>,
     pub scatter: DMatrix<f64>,
+    /// The count in each slot of the categories.
+    pub tallies: DVector<f64>,
+    /// Of the numbers that are missing.
+    pub entropy: f64,
 }
 
 impl Moments {
     /// Of no rows.
-    pub fn none(size: usize) -> Self {
+    pub fn none(base: &Base) -> Self {
+        let size = base.noise.len();
         Self {
             count: 0.0,
             mean: DVector::zeros(size),
             scatter: DMatrix::zeros(size, size),
+            tallies: DVector::zeros(base.categories.slots()),
+            entropy: 0.0,
         }
     }
 
-    /// From the lower triangle of Σ r u uᵀ, with u = (1, x − centre).
-    pub fn from_gram(gram: &DMatrix<f64>, centre: &DVector<f64>) -> Self {
+    /// From what a sweep gathered about `centre`.
+    pub fn from_sums(sums: Sums, centre: &DVector<f64>) -> Self {
+        let Sums {
+            gram,
+            tallies,
+            entropy,
+        } = sums;
         let count = gram[(0, 0)];
         let shift = gram.view_range(1.., 0) / count;
         let mut scatter = gram.view_range(1.., 1..).into_owned();
@@ -38,6 +50,8 @@ impl Moments {
             count,
             mean: centre + shift,
             scatter,
+            tallies,
+            entropy,
         }
     }
 
@@ -47,6 +61,8 @@ impl Moments {
             count: factor * self.count,
             mean: self.mean.clone(),
             scatter: factor * &self.scatter,
+            tallies: factor * &self.tallies,
+            entropy: factor * self.entropy,
         }
     }
 
@@ -59,6 +75,10 @@ impl Moments {
             count,
             mean: &self.mean + gap * (other.count / count),
             scatter,
+            tallies: self
+                .tallies
+                .zip_map(&other.tallies, |a, b| (a + b).max(0.0)),
+            entropy: self.entropy + other.entropy,
         }
     }
 }
@@ -75,7 +95,7 @@ pub struct Component {
     pub freedom: f64,
     /// Of Ψ.
     pub whitening: Whitening,
-    /// The log marginal likelihood of the rows.
+    /// The log marginal likelihood of the rows, or a bound on it if numbers are missing.
     pub ln_evidence: f64,
 }
 
@@ -87,7 +107,9 @@ impl Component {
         let ln_evidence = ln_gamma_sum(freedom, size)
             - 0.5 * freedom * whitening.ln_determinant
             - 0.5 * size as f64 * (mean_strength.ln() + count * PI.ln())
-            - base.ln_normalizer;
+            - base.ln_normalizer
+            + base.categories.ln_evidence(&moments.tallies)
+            + moments.entropy;
         Self {
             mean: &moments.mean * (count / mean_strength),
             moments,
@@ -115,6 +137,7 @@ impl Component {
         Scorer {
             height: 0.5 * mean_ln_weight + 0.25 * (self.mean_ln_precision() - spread),
             distance: Distance::new(&self.mean, &self.whitening.matrix, 0.25 * self.freedom),
+            slots: 0.5 * base.categories.mean_ln_shares(&self.moments.tallies),
         }
     }
 }
@@ -128,10 +151,10 @@ mod tests {
 
     #[test]
     fn the_evidence_is_the_product_of_one_step_predictions() {
-        let base = Base::vague(DVector::zeros(2));
+        let base = Base::vague(DVector::zeros(2), Default::default());
         let (mut kappa, mut nu) = (base.mean_strength, base.freedom);
         let (mut mean, mut scale) = (DVector::zeros(2), base.scale.clone());
-        let (mut moments, mut chained) = (Moments::none(2), 0.0);
+        let (mut moments, mut chained) = (Moments::none(&base), 0.0);
         for x in [dvector![1.0, 2.0], dvector![-0.5, 0.3], dvector![4.0, 1.0]] {
             // Student's t, and the update by one row, from the textbook.
             let (gap, freedom) = (&x - &mean, nu - 1.0);
@@ -148,7 +171,7 @@ mod tests {
             moments = moments.merged(&Moments {
                 count: 1.0,
                 mean: x,
-                ..Moments::none(2)
+                ..Moments::none(&base)
             });
         }
         let component = Component::new(moments, &base);

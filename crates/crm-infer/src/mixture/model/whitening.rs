@@ -41,6 +41,9 @@ impl Whitening {
 fn inverse_factor(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
     let size = matrix.nrows();
     let mut inverse = DMatrix::zeros(size, size);
+    if size == 0 {
+        return Some(inverse);
+    }
     if size <= LARGEST_WHOLE {
         let factor = Cholesky::new(matrix)?.unpack_dirty();
         // Column j of the inverse starts at row j, which saves two thirds of a full solve.

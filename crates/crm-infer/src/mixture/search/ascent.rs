@@ -1,20 +1,20 @@
 //! Coordinate ascent on the evidence bound.
 
-use nalgebra::DMatrix;
-
-use crate::mixture::kernel::{Rows, Scorer, sweep};
+use crate::mixture::kernel::{Rows, Scorer, Sums, sweep};
 use crate::mixture::model::{Base, Component, Moments, WeightPrior};
 
 /// A component that holds less than this many rows is emptied.
-const LEAST_COUNT: f64 = 0.5;
+const MIN_COUNT: f64 = 0.5;
+/// In nats for each cell of the table.
+const NEGLIGIBLE: f64 = 5e-6;
 
 /// Rows to share among components: the whole table, or a part of it that is being rearranged.
 pub struct Problem<'a> {
     pub rows: &'a Rows,
     pub base: &'a Base,
     pub weights: WeightPrior,
-    /// The counts of the components that hold the rest of the table.
-    pub other_counts: &'a [f64],
+    /// The count of the rest of the table.
+    pub rest: f64,
 }
 
 /// A sharing of the rows, with the posteriors that are best for it.
@@ -30,23 +30,33 @@ impl Problem<'_> {
         Problem { base, ..*self }
     }
 
-    fn counts(&self, components: &[Component]) -> Vec<f64> {
-        let own = components.iter().map(Component::count);
-        own.chain(self.other_counts.iter().copied()).collect()
+    pub fn counts(&self, components: &[Component]) -> Vec<f64> {
+        components.iter().map(Component::count).collect()
+    }
+
+    /// A rise of the bound that is not worth another sweep.
+    pub fn negligible(&self) -> f64 {
+        1e-3 + NEGLIGIBLE * (self.rows.len() * (self.rows.columns() + 1)) as f64
     }
 
     pub fn state(&self, moments: impl Iterator<Item = Moments>, entropy: f64) -> State {
         let components: Vec<_> = moments.map(|m| Component::new(m, self.base)).collect();
         let evidence: f64 = components.iter().map(|c| c.ln_evidence).sum();
         State {
-            bound: evidence + self.weights.ln_evidence(&self.counts(&components)) + entropy,
+            bound: evidence
+                + self
+                    .weights
+                    .ln_evidence(&self.counts(&components), self.rest)
+                + entropy,
             components,
             entropy,
         }
     }
 
     pub fn scorers(&self, components: &[Component]) -> Vec<Scorer> {
-        let weights = self.weights.mean_ln_weights(&self.counts(components));
+        let weights = self
+            .weights
+            .mean_ln_weights(&self.counts(components), self.rest);
         (components.iter().zip(weights))
             .map(|(component, weight)| component.scorer(weight, self.base))
             .collect()
@@ -56,15 +66,15 @@ impl Problem<'_> {
     /// broken down and none is left, the bound is −∞.
     pub fn assign(&self, mut scorers: Vec<Scorer>) -> State {
         while !scorers.is_empty() {
-            let sums = sweep(self.rows, &scorers);
-            let holds = |gram: &DMatrix<f64>| !(gram[0] < LEAST_COUNT);
-            if sums.grams.iter().all(holds) {
-                let moments = (sums.grams.iter().zip(&scorers))
-                    .map(|(gram, scorer)| Moments::from_gram(gram, scorer.distance.centre()));
-                return self.state(moments, sums.entropy);
+            let swept = sweep(self.rows, &scorers);
+            let holds = |sums: &Sums| !(sums.gram[0] < MIN_COUNT);
+            if swept.components.iter().all(holds) {
+                let moments = (swept.components.into_iter().zip(&scorers))
+                    .map(|(sums, scorer)| Moments::from_sums(sums, scorer.distance.centre()));
+                return self.state(moments, swept.entropy);
             }
-            let mut grams = sums.grams.iter();
-            scorers.retain(|_| grams.next().is_some_and(holds));
+            let mut sums = swept.components.iter();
+            scorers.retain(|_| sums.next().is_some_and(holds));
         }
         State {
             components: Vec::new(),
@@ -88,7 +98,9 @@ impl Problem<'_> {
             if gain > 0.0 {
                 state = next;
             }
-            if !(gain > 0.02 && state.bound + gain * f64::from(left.min(10)) > target) {
+            if !(gain > 0.02 + self.negligible()
+                && state.bound + gain * f64::from(left.min(10)) > target)
+            {
                 break;
             }
         }
@@ -132,7 +144,7 @@ impl Momentum {
             .map(|(now, before)| {
                 let moments = (now.moments.weighted(1.0 + push)).merged(&before.weighted(-push));
                 let far = Component::new(moments, problem.base);
-                if far.count() > LEAST_COUNT && far.ln_evidence.is_finite() {
+                if far.count() > MIN_COUNT && far.ln_evidence.is_finite() {
                     far
                 } else {
                     now.clone()

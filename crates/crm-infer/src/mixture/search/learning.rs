@@ -22,7 +22,7 @@ impl Solution {
             if gain > 0.0 {
                 (base, state) = (next_base, next);
             }
-            if !(gain > 0.1) {
+            if !(gain > 0.1 + problem.negligible()) {
                 break;
             }
         }

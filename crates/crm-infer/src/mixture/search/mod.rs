@@ -4,27 +4,33 @@
 //! proposed, a state is taken only if its bound on all the rows is greater.
 
 mod ascent;
+mod deal;
+mod discriminant;
 mod learning;
+mod modes;
 mod moves;
 mod proposal;
 mod seeding;
 
-use nalgebra::DVector;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::index};
 use rayon::prelude::*;
 
 use ascent::{Momentum, Problem, State};
+use deal::Deal;
 use learning::Solution;
-use moves::Workshop;
 use proposal::{Failure, Move, Proposal, apply};
 
-use super::kernel::Rows;
+use super::kernel::{Rows, sweep};
 use super::model::{Base, WeightPrior};
 
 /// The search begins on a sample of about this many rows, where surplus components are cheap to
 /// remove, and goes on to samples [`GROWTH`] times as large.
 const FIRST_SAMPLE: usize = 3000;
 const GROWTH: usize = 10;
+/// Further starts are made while their rows times the square of their columns sum to less than this.
+const START_WORK: usize = 25_000_000;
+/// Once a sample has been fitted, only components of fewer rows than this are tried for removal.
+const PROVEN: f64 = 150.0;
 /// Sweeps after a move before the next is tried. Surplus components would take hundreds to settle.
 const FIRST_PATIENCE: u64 = 10;
 
@@ -33,7 +39,7 @@ const FIRST_PATIENCE: u64 = 10;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Stop {
-    /// A sweep raised the evidence bound by under 10⁻³ + 10⁻⁶ a row, and no move raised it.
+    /// A sweep raised the evidence bound by next to nothing, and no move raised it by much more.
     Converged,
     /// The limit on iterations came first.
     IterationLimit,
@@ -51,11 +57,16 @@ pub struct Progress {
     pub clusters: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+pub type Observer<'a> = dyn Fn(Progress) + 'a;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     pub weights: WeightPrior,
     pub most_components: usize,
     pub initial_clusters: usize,
+    /// What a valley between clusters needs besides, in nats, where many are looked for.
+    pub caution: f64,
+    pub starts: usize,
     pub moves: bool,
     pub max_iterations: u64,
     pub seed: u64,
@@ -66,7 +77,9 @@ pub struct Search<'a> {
     rows: &'a Rows,
     settings: Settings,
     rng: StdRng,
-    observe: &'a mut dyn FnMut(Progress),
+    /// A component of more rows than this has shown on a sample that it is needed.
+    proven_count: f64,
+    observe: &'a Observer<'a>,
     pub base: Base,
     pub state: State,
     /// The bound of each state taken.
@@ -74,25 +87,58 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Starts from the result on a sample of the rows, or from k-means if they are few.
-    pub fn start(
+    /// The best of a few searches, as many as are cheap.
+    pub fn best(
         rows: &'a Rows,
-        noise: &DVector<f64>,
+        vague: &Base,
         settings: Settings,
-        observe: &'a mut dyn FnMut(Progress),
+        observe: &'a Observer<'a>,
+    ) -> (Self, Stop) {
+        let work = rows.len() * (rows.columns() + 4).pow(2);
+        let most = if settings.moves && rows.len() <= FIRST_SAMPLE {
+            settings.starts
+        } else {
+            1
+        };
+        let search = |start: u64| {
+            let seed = settings.seed.wrapping_mul(most as u64).wrapping_add(start);
+            let mut search = Self::start(rows, vague, Settings { seed, ..settings }, observe);
+            let stop = search.run();
+            (search, stop)
+        };
+        let others = (1..(START_WORK / work).min(most) as u64).map(search);
+        others.fold(search(0), |best, other| {
+            if other.0.state.bound > best.0.state.bound + 0.1 {
+                other
+            } else {
+                best
+            }
+        })
+    }
+
+    /// Starts from the result on a sample of the rows, or from k-means if they are few.
+    fn start(
+        rows: &'a Rows,
+        vague: &Base,
+        mut settings: Settings,
+        observe: &'a Observer<'a>,
     ) -> Self {
         let mut rng = StdRng::seed_from_u64(settings.seed);
-        let least_sample = FIRST_SAMPLE.max(100 * rows.columns());
+        let least_sample = FIRST_SAMPLE
+            .max(100 * rows.columns())
+            .max(25 * settings.initial_clusters);
         let (base, state);
+        let mut proven_count = f64::MAX;
         if settings.moves && rows.len() > 3 * least_sample {
             let size = least_sample.max(rows.len() / GROWTH);
             let sample = rows.select(&index::sample(&mut rng, rows.len(), size).into_vec());
-            let mut first = Search::start(&sample, noise, settings, observe);
+            let mut first = Search::start(&sample, vague, settings, observe);
             first.run();
+            settings.weights = first.weights();
             state = whole(rows, &first.base, settings).step(&first.state.components);
-            base = first.base;
+            (base, proven_count) = (first.base, PROVEN);
         } else {
-            base = Base::vague(noise.clone());
+            base = vague.clone();
             let pieces = (settings.initial_clusters.min(settings.most_components))
                 .min(seeding::most_pieces(rows));
             state = seeding::divide(&whole(rows, &base, settings), pieces, &mut rng);
@@ -101,6 +147,7 @@ impl<'a> Search<'a> {
             rows,
             settings,
             rng,
+            proven_count,
             observe,
             base,
             state: state.clone(),
@@ -110,17 +157,26 @@ impl<'a> Search<'a> {
         search
     }
 
-    pub fn run(&mut self) -> Stop {
+    fn run(&mut self) -> Stop {
         let mut failures = Vec::new();
-        let mut patience = FIRST_PATIENCE;
+        let (mut patience, mut is_growing) = (FIRST_PATIENCE, false);
         loop {
             let settled = self.ascend(patience);
             if self.iterations_left() == 0 {
                 return Stop::IterationLimit;
             }
             let fresh = failures.is_empty();
-            let mut cheapest_first = [Move::Merge, Move::Remove, Move::Split].into_iter();
-            if cheapest_first.any(|kind| self.try_moves(kind, &mut failures)) {
+            // While splits multiply the components, it is too early to weed them.
+            let before = self.state.components.len();
+            let cheapest_first = [Move::Merge, Move::Remove, Move::Split];
+            let mut kinds = is_growing
+                .then_some(Move::Split)
+                .into_iter()
+                .chain(cheapest_first);
+            let has_moved = kinds.any(|kind| self.try_moves(kind, &mut failures));
+            is_growing = self.state.components.len()
+                > (before + before / 4).max(self.settings.initial_clusters);
+            if has_moved {
                 patience = FIRST_PATIENCE;
             } else if !settled {
                 patience *= 4;
@@ -130,6 +186,25 @@ impl<'a> Search<'a> {
                 return Stop::Converged;
             }
         }
+    }
+
+    pub fn weights(&self) -> WeightPrior {
+        self.settings.weights
+    }
+
+    /// For each component, the first one of its cluster.
+    pub fn clusters(&mut self) -> Vec<usize> {
+        let problem = whole(self.rows, &self.base, self.settings);
+        modes::clusters(
+            &Deal::new(&problem, &self.state.components, &mut self.rng),
+            self.settings.caution,
+        )
+    }
+
+    /// How many of `rows` each component would hold.
+    pub fn counts_in(&self, rows: &Rows) -> Vec<f64> {
+        let swept = sweep(rows, &self.problem().scorers(&self.state.components));
+        swept.components.iter().map(|sums| sums.gram[0]).collect()
     }
 
     fn iterations_left(&self) -> u64 {
@@ -142,11 +217,6 @@ impl<'a> Search<'a> {
         whole(self.rows, &self.base, self.settings)
     }
 
-    /// A rise of the bound that is not worth another sweep.
-    fn negligible(&self) -> f64 {
-        1e-3 + 1e-6 * self.rows.len() as f64
-    }
-
     /// Sweeps up to `most` times, and says whether the bound has settled.
     fn ascend(&mut self, most: u64) -> bool {
         let mut momentum = Momentum::default();
@@ -156,7 +226,7 @@ impl<'a> Search<'a> {
             if next.bound > before {
                 self.take(next);
             }
-            if !(self.state.bound - before > self.negligible()) {
+            if !(self.state.bound - before > self.problem().negligible()) {
                 return true;
             }
         }
@@ -164,7 +234,13 @@ impl<'a> Search<'a> {
     }
 
     /// Moves to a better state, and fits the shared prior to it.
-    fn take(&mut self, state: State) {
+    fn take(&mut self, mut state: State) {
+        let (old, counts) = (self.weights(), self.problem().counts(&state.components));
+        let new = old.learned_from(&counts);
+        let gain = new.ln_evidence(&counts, 0.0) - old.ln_evidence(&counts, 0.0);
+        if gain > 0.0 {
+            (self.settings.weights, state.bound) = (new, state.bound + gain);
+        }
         Solution {
             base: self.base,
             state: self.state,
@@ -214,17 +290,19 @@ impl<'a> Search<'a> {
             return false;
         }
         let problem = whole(self.rows, &self.base, self.settings);
-        let workshop = Workshop::new(&problem, components, &mut self.rng);
+        let deal = Deal::new(&problem, components, &mut self.rng);
         let untried = |k: usize| !failures.iter().any(|f| f.covers(kind, &components[k]));
         let trials: Vec<(usize, u64)> = (0..components.len())
-            .filter(|&k| untried(k))
+            .filter(|&k| {
+                untried(k) && (kind != Move::Remove || components[k].count() < self.proven_count)
+            })
             .map(|k| (k, self.rng.random()))
             .collect();
         let outcomes: Vec<Option<Proposal>> = (trials.par_iter())
             .map(|&(k, seed)| match kind {
-                Move::Merge => workshop.merge(k, self.state.entropy),
-                Move::Remove => workshop.remove(k),
-                Move::Split => workshop.split(k, room + 1, seed),
+                Move::Merge => deal.merge(k, self.state.entropy),
+                Move::Remove => deal.remove(k),
+                Move::Split => deal.split(k, room + 1, seed),
             })
             .collect();
         for (&(k, _), _) in (trials.iter().zip(&outcomes)).filter(|(_, found)| found.is_none()) {
@@ -251,6 +329,6 @@ fn whole<'a>(rows: &'a Rows, base: &'a Base, settings: Settings) -> Problem<'a> 
         rows,
         base,
         weights: settings.weights,
-        other_counts: &[],
+        rest: 0.0,
     }
 }
