@@ -177,7 +177,7 @@ impl Describer<'_> {
                 (after.linked_at(first) - before.linked_at(first)).abs() / noise,
             ),
             (
-                Parts::SLOPE,
+                Parts::SLOPE.with(Parts::FLAT),
                 ChangeKind::Trend,
                 (lines[1].slope - lines[0].slope).abs() * TREND_ROWS.min(new.len() as f64) / noise,
             ),
@@ -191,7 +191,10 @@ impl Describer<'_> {
             .into_iter()
             .filter(|size| parts.has(size.0))
             .max_by(|a, b| a.2.total_cmp(&b.2));
+        let kind = largest.map_or(ChangeKind::Spread, |size| size.1);
+        // A small jump at a bend is only that bend, placed a few rows off.
         let has_share = parts.has(Parts::LEVEL)
+            && (kind != ChangeKind::Trend || sizes[0].2 > 2.0)
             && from.abs()
                 > if lines[0].is_signed {
                     3.0 * lines[0].spread
@@ -204,7 +207,7 @@ impl Describer<'_> {
             percent: has_share
                 .then(|| 100.0 * ((to - from) / from.abs()))
                 .filter(|percent| percent.is_finite()),
-            kind: largest.map_or(ChangeKind::Spread, |size| size.1),
+            kind,
         }
     }
 }

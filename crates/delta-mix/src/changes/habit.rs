@@ -1,20 +1,9 @@
 //! Judges a shock against the series' own other shocks. What a series does all the time is no change.
 
 use super::filter::Verdict;
+use super::model::prior::{BACK, BRIEF, OVERWHELMING, SEEN, STANDS_OUT};
 use super::model::{Model, Row};
 use crate::robust::{median, quantile};
-
-/// An excursion is brief if it is back within this many rows, to less than this share of its size.
-pub const BRIEF: usize = 20;
-const BACK: f64 = 0.4;
-/// Brief excursions are a habit once there have been this many.
-pub const HABIT: usize = 2;
-/// In a random walk, a jump must be this many times the largest moves that are no changes, and less
-/// as it nears this much evidence, which an outage has.
-const STANDS_OUT: f64 = 1.5;
-const OVERWHELMING: f64 = 60.0;
-/// In a smooth one, it must be this share of the range.
-const SEEN: f64 = 0.03;
 
 /// Whether the rows `from..to` are a brief excursion, in noise that is not plain.
 pub fn is_burst(model: &Model, rows: &[Row], from: usize, to: usize) -> bool {
@@ -43,12 +32,11 @@ pub fn bursts(model: &Model, rows: &[Row], changes: &[Verdict]) -> Vec<bool> {
     marks
 }
 
-/// Which of `changes` are only strides of a series of `count` values that is a random walk, or
-/// that changes every few rows in rough noise. It has no level to leave, so the jump is all the
+/// Which of `changes` are only strides of a series of `count` values that is a random walk. It has
+/// no level to leave, so the jump is all the
 /// evidence, and must stand out.
 pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -> Vec<bool> {
-    let is_restless = model.complexity() > 0.0 && changes.len() > 8 + count / (2 * BRIEF);
-    if changes.is_empty() || !(model.dynamics.walks(count) || is_restless) {
+    if changes.is_empty() || !model.dynamics.walks(count) {
         return vec![false; changes.len()];
     }
     // The lesser of the moves over one row and over three, so that a spike is no jump.
@@ -61,7 +49,7 @@ pub fn strides(model: &Model, rows: &[Row], changes: &[Verdict], count: usize) -
     };
     let is_change = |&i: &usize| changes.binary_search_by_key(&i, |c| c.shock.at).is_ok();
     let mut others: Vec<_> = (1..rows.len())
-        .filter(|i| is_restless || !is_change(i))
+        .filter(|i| !is_change(i))
         .map(size)
         .collect();
     let share = 0.999 - 2.0 / (others.len() + 3) as f64;

@@ -2,8 +2,8 @@
 
 use realfft::num_complex::Complex;
 
-use super::Season;
 use super::spectrum::PLANNER;
+use super::{Place, Season};
 use crate::robust::{median, quantile, spread_out};
 
 /// A residual counts for no more than this many times the size that nine in ten stay under.
@@ -16,15 +16,15 @@ const STRETCH: usize = 24;
 pub struct Fold<'a> {
     pub positions: &'a [f64],
     pub rest: Vec<f64>,
-    weights: Option<&'a [f64]>,
     is_robust: bool,
+    /// The rows' places in the last period that was fitted.
+    places: (f64, Vec<Place>),
 }
 
 impl<'a> Fold<'a> {
     pub fn new(
         positions: &'a [f64],
         mut values: Vec<f64>,
-        weights: Option<&'a [f64]>,
         is_robust: bool,
         seasons: &[Season],
     ) -> Self {
@@ -37,17 +37,29 @@ impl<'a> Fold<'a> {
         Self {
             positions,
             rest: values,
-            weights,
             is_robust,
+            places: (0.0, Vec::new()),
         }
     }
 
-    fn weights(&self) -> impl Iterator<Item = f64> + use<'a> {
-        self.weights
-            .unwrap_or_default()
-            .iter()
-            .copied()
-            .chain(std::iter::repeat(1.0))
+    fn locate(&mut self, season: &Season) {
+        let (period, places) = &mut self.places;
+        if std::mem::replace(period, season.period) != season.period {
+            places.clear();
+            places.extend(
+                self.positions
+                    .iter()
+                    .map(|&position| season.locate(position)),
+            );
+        }
+    }
+
+    /// Adds `shape`, at the phases of `season`, to the rest.
+    fn shift(&mut self, season: &Season, shape: &[f64]) {
+        self.locate(season);
+        for (rest, place) in self.rest.iter_mut().zip(&self.places.1) {
+            *rest += place.of(shape);
+        }
     }
 
     /// Carries a period that was estimated on the middle of the series out to its ends, in steps
@@ -64,7 +76,6 @@ impl<'a> Fold<'a> {
                 Fold::new(
                     &self.positions[part],
                     values,
-                    None,
                     self.is_robust,
                     std::slice::from_ref(&wider),
                 )
@@ -79,9 +90,9 @@ impl<'a> Fold<'a> {
         if self.is_robust {
             // Medians first, since a sharp peak would pass for a row of outliers.
             let mut groups = vec![Vec::new(); season.shape.len()];
-            for (&position, residual) in self.positions.iter().zip(self.detrended(season.period)) {
-                let (_, phases, share) = season.locate(position);
-                groups[phases[usize::from(share > 0.5)]].push(residual);
+            self.locate(&season);
+            for (place, residual) in self.places.1.iter().zip(self.detrended(season.period)) {
+                groups[place.phases[usize::from(place.share > 0.5)] as usize].push(residual);
             }
             let shape = groups.iter_mut().map(|group| median(group)).collect();
             let first = Season {
@@ -91,16 +102,20 @@ impl<'a> Fold<'a> {
             self.replace(&mut season, first);
         }
         let mut gain = 0.0;
-        for _ in 0..if season.is_free { 4.0 } else { 2.0 } as usize {
+        for _ in 0..if season.is_free { 4 } else { 2 } {
             gain = self.improve(&mut season);
         }
         (season, gain)
     }
 
     fn replace(&mut self, season: &mut Season, new: Season) {
-        for (rest, &position) in self.rest.iter_mut().zip(self.positions) {
-            *rest += season.at(position) - new.at(position);
+        let mut shape: Vec<_> = new.shape.iter().map(|value| -value).collect();
+        if new.period == season.period {
+            (shape.iter_mut().zip(&season.shape)).for_each(|(value, old)| *value += old);
+        } else {
+            self.shift(season, &season.shape);
         }
+        self.shift(&new, &shape);
         *season = new;
     }
 
@@ -142,15 +157,16 @@ impl<'a> Fold<'a> {
         if let [(at, only)] = knots[..] {
             knots.push((at + 1.0, only));
         }
-        let mut i = 0;
-        let residual = |(&position, rest): (&f64, &f64)| {
-            while i + 2 < knots.len() && position > knots[i + 1].0 {
-                i += 1;
-            }
-            let ((a, low), (b, high)) = (knots[i], knots[i + 1]);
-            rest - low - (position - a) * (high - low) / (b - a)
-        };
-        positions.iter().zip(&self.rest).map(residual).collect()
+        let mut residuals = Vec::with_capacity(count);
+        for (i, pair) in knots.windows(2).enumerate() {
+            let ((a, low), (b, high), first) = (pair[0], pair[1], residuals.len());
+            let is_last = i + 2 == knots.len();
+            let end = first + positions[first..].partition_point(|&at| is_last || at <= b);
+            let slope = (high - low) / (b - a);
+            let rows = positions[first..end].iter().zip(&self.rest[first..end]);
+            residuals.extend(rows.map(|(position, rest)| rest - low - (position - a) * slope));
+        }
+        residuals
     }
 
     fn clipped(&self, period: f64) -> Vec<f64> {
@@ -179,31 +195,33 @@ impl<'a> Fold<'a> {
 
     /// One step of backfitting. Returns the season's gain in log likelihood.
     pub fn improve(&mut self, season: &mut Season) -> f64 {
+        self.locate(season);
         let mut residuals = self.clipped(season.period);
         let mut new = season.clone();
         let middle = 0.5 * (self.positions[0] + self.positions[self.positions.len() - 1]);
         let mut turn = 0.0;
         if season.is_free {
             // Gauss-Newton on the frequency, about the middle of the series.
-            let lever = |position: f64| {
-                (season.at(position + 0.5) - season.at(position + season.period - 0.5))
-                    * (position - middle)
+            let (phases, half) = (season.shape.len(), season.period - 0.5);
+            let rise = |phase: usize| {
+                let position = phase as f64 * season.period / phases as f64;
+                season.at(position + 0.5) - season.at(position + half)
             };
+            let rises: Vec<_> = (0..phases).map(rise).collect();
+            let lever = |(place, position): (&Place, &f64)| place.of(&rises) * (position - middle);
             let levers: Vec<_> = self
-                .positions
+                .places
+                .1
                 .iter()
-                .map(|&position| lever(position))
+                .zip(self.positions)
+                .map(lever)
                 .collect();
-            let terms = levers.iter().zip(&residuals).zip(self.weights());
-            let (pull, stiffness) = terms.fold(
-                (0.0, 1e-300),
-                |(pull, stiffness), ((lever, residual), weight)| {
-                    (
-                        pull + weight * lever * residual,
-                        stiffness + weight * lever * lever,
-                    )
-                },
-            );
+            let pull: f64 = levers
+                .iter()
+                .zip(&residuals)
+                .map(|(lever, residual)| lever * residual)
+                .sum();
+            let stiffness = levers.iter().fold(1e-300, |sum, lever| sum + lever * lever);
             let most = 0.1 * season.period / (middle - self.positions[0]);
             let rate = (pull / stiffness).clamp(-most, most);
             residuals
@@ -215,16 +233,15 @@ impl<'a> Fold<'a> {
         }
         // Giving every other cycle a minus sign cancels the season, and leaves the noise in it.
         let mut sums = vec![[0.0; 4]; season.shape.len()];
-        for ((&position, residual), weight) in
-            self.positions.iter().zip(residuals).zip(self.weights())
-        {
-            let (cycle, phases, share) = season.locate(position);
-            let sign = if cycle % 2 == 0 { 1.0 } else { -1.0 };
-            for (phase, weight) in phases
+        for (place, residual) in self.places.1.iter().zip(residuals) {
+            let sign = if place.is_odd { -1.0 } else { 1.0 };
+            // Where the period is whole, most rows lie on a phase.
+            let sides = place
+                .phases
                 .into_iter()
-                .zip([weight - weight * share, weight * share])
-            {
-                let sums = &mut sums[phase];
+                .zip([1.0 - place.share, place.share]);
+            for (phase, weight) in sides.filter(|side| side.1 > 0.0) {
+                let sums = &mut sums[phase as usize];
                 *sums = [
                     sums[0] + weight,
                     sums[1] + weight * residual,

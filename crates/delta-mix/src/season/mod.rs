@@ -92,24 +92,40 @@ impl Season {
         self.period_cost + self.shape_cost
     }
 
-    /// The cycle that `position` is in, the phases on each side of it, and how near it is to the second.
     #[inline]
-    fn locate(&self, position: f64) -> (u64, [usize; 2], f64) {
+    fn locate(&self, position: f64) -> Place {
         let phases = self.shape.len();
         let cycle = (position / self.period) as i64;
         let place = (position - cycle as f64 * self.period) * (phases as f64 / self.period);
-        let low = (place as i64).clamp(0, phases as i64 - 1) as usize;
-        (
-            cycle as u64,
-            [low, if low + 1 == phases { 0 } else { low + 1 }],
-            (place - low as f64).clamp(0.0, 1.0),
-        )
+        let low = (place as i64).clamp(0, phases as i64 - 1) as u32;
+        Place {
+            phases: [low, if low + 1 == phases as u32 { 0 } else { low + 1 }],
+            share: (place - f64::from(low)).clamp(0.0, 1.0),
+            is_odd: cycle % 2 != 0,
+        }
     }
 
     #[inline]
     pub fn at(&self, position: f64) -> f64 {
-        let (_, [low, high], share) = self.locate(position);
-        self.shape[low] + share * (self.shape[high] - self.shape[low])
+        self.locate(position).of(&self.shape)
+    }
+}
+
+/// Where a row lies in a season.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The phases on each side of it, and how near it is to the second.
+    phases: [u32; 2],
+    share: f64,
+    /// Whether its cycle is.
+    is_odd: bool,
+}
+
+impl Place {
+    #[inline]
+    fn of(&self, shape: &[f64]) -> f64 {
+        let [low, high] = self.phases.map(|phase| shape[phase as usize]);
+        low + self.share * (high - low)
     }
 }
 
@@ -153,7 +169,7 @@ pub fn find(
         let stretch = (count - length) / 2..(count + length) / 2;
         let (positions, values) =
             without_leaps(&positions[stretch.clone()], stretch.map(value).collect());
-        let mut fold = Fold::new(&positions, values, None, is_robust, &seasons);
+        let mut fold = Fold::new(&positions, values, is_robust, &seasons);
         for season in seasons.iter_mut().filter(|season| season.is_free) {
             fold.widen(season);
         }
@@ -295,7 +311,7 @@ pub fn fit_alike(
     is_robust: bool,
 ) -> Vec<Season> {
     let (positions, values) = without_leaps(positions, values);
-    let mut fold = Fold::new(&positions, values, None, is_robust, &[]);
+    let mut fold = Fold::new(&positions, values, is_robust, &[]);
     let fit = |old: &Season| Season {
         is_free: old.is_free,
         ..fold.add(Season::flat(old.period, old.period_cost, false)).0
@@ -303,20 +319,10 @@ pub fn fit_alike(
     seasons.iter().map(fit).collect()
 }
 
-/// Improves `seasons` on `values`, each of which counts with its weight.
-pub fn refit(
-    seasons: &mut [Season],
-    positions: &[f64],
-    values: Vec<f64>,
-    weights: Option<&[f64]>,
-    is_robust: bool,
-) {
-    let (positions, values) = if weights.is_none() {
-        without_leaps(positions, values)
-    } else {
-        (positions.into(), values)
-    };
-    let mut fold = Fold::new(&positions, values, weights, is_robust, seasons);
+/// Improves `seasons` on `values`.
+pub fn refit(seasons: &mut [Season], positions: &[f64], values: Vec<f64>, is_robust: bool) {
+    let (positions, values) = without_leaps(positions, values);
+    let mut fold = Fold::new(&positions, values, is_robust, seasons);
     for season in seasons {
         fold.improve(season);
     }

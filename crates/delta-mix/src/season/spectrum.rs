@@ -68,7 +68,7 @@ impl Spectrum {
             let top = self.ratios[at.saturating_sub(1)..(at + 2).min(self.ratios.len())]
                 .iter()
                 .fold(1e-300, |top, &ratio| ratio.max(top));
-            let ratio = self.ratios[at] * (self.ratios[at] / top).powf(4.0);
+            let ratio = self.ratios[at] * (self.ratios[at] / top).powi(4);
             // The background is an estimate, which gives the ratio the tails of Snedecor's F.
             let freedom = 0.5 * BAND.max(0.5 * h as f64 * self.span / period);
             let size = freedom * (ratio / freedom).ln_1p();
@@ -177,11 +177,6 @@ fn whiten(powers: &mut [f64], density: f64) {
         ));
         start = end;
     }
-    // Below the first band, it rises as it does between the first two, up to a random walk's rate.
-    let (first, level) = knots[0];
-    let power = knots.get(1).map_or(0.0, |&(at, next)| {
-        ((level / next).ln() / (at / first).ln()).clamp(0.0, 2.0)
-    });
     let mut i = 0;
     for (at, value) in powers.iter_mut().enumerate() {
         let at = at as f64;
@@ -189,8 +184,7 @@ fn whiten(powers: &mut [f64], density: f64) {
             i += 1;
         }
         *value /= match (knots[i], knots.get(i + 1)) {
-            _ if at < first => level * (first / at.max(1.0)).powf(power),
-            ((a, low), Some(&(b, high))) => low + (high - low) * (at - a) / (b - a),
+            ((a, low), Some(&(b, high))) => low + (high - low) * (at - a).max(0.0) / (b - a),
             ((_, last), None) => last,
         };
     }

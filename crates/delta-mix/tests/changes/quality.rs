@@ -62,15 +62,18 @@ fn delay(size: f64) -> u64 {
     delays[delays.len() / 2]
 }
 
-/// Steps at exactly even distances are a season, so the gaps vary. In a short series, steps this
-/// small and this close are now and then read as a drift.
+/// Steps at exactly even distances are a season, so the gaps vary. Some twenty steps this small and
+/// this close, up and down in turn, are now and then too few to be told from a drift.
 #[test]
 fn clean_steps_are_found_offline() {
     for pattern in Pattern::ALL {
         for (gaps, length, points, least) in [
-            ((30, 60), 200, 20_000, 0.9),
+            ((30, 60), 200, 20_000, 0.95),
+            ((30, 60), 1000, 40_000, 0.9),
+            ((30, 60), 10_000, 40_000, 0.95),
+            ((30, 60), 100_000, 200_000, 0.95),
             ((30, 150), 1000, 40_000, 0.95),
-            ((30, 150), 10_000, 40_000, 0.95),
+            ((30, 150), 100_000, 200_000, 0.95),
             ((1000, 5000), 100_000, 500_000, 0.95),
         ] {
             let score = f1(offline, pattern, gaps, length, points);
@@ -82,13 +85,15 @@ fn clean_steps_are_found_offline() {
 #[test]
 fn clean_steps_are_found_online() {
     for pattern in Pattern::ALL {
-        for (gaps, length, points, least) in [
-            ((30, 60), 200, 10_000, 0.85),
-            ((30, 150), 10_000, 10_000, 0.9),
-            ((500, 2000), 100_000, 100_000, 0.9),
+        for (gaps, length, points) in [
+            ((30, 60), 200, 10_000),
+            ((30, 60), 10_000, 10_000),
+            ((30, 60), 100_000, 100_000),
+            ((30, 150), 10_000, 10_000),
+            ((500, 2000), 100_000, 100_000),
         ] {
             let score = f1(online, pattern, gaps, length, points);
-            assert!(score >= least, "{pattern:?} {gaps:?} {length}: {score}");
+            assert!(score >= 0.9, "{pattern:?} {gaps:?} {length}: {score}");
         }
     }
 }

@@ -229,3 +229,20 @@ fn a_warning_is_withdrawn_or_confirmed() {
     ];
     assert_eq!(told, expected);
 }
+
+#[test]
+fn a_ramp_that_ends_hides_no_later_step() {
+    for seed in 0..8 {
+        let ramp = |row: usize| 0.2 * (row.clamp(200, 300) - 200) as f64;
+        let values = noisy(seed, 1200, |row| {
+            ramp(row) + 2.5 * (row.max(600) / 150 % 2) as f64
+        });
+        let found = Detector::new().detect(&values).unwrap().indices();
+        let truth = [200, 300, 750, 900, 1050];
+        let is_near = |(found, row): (&usize, usize)| found.abs_diff(row) <= 12;
+        assert!(
+            found.len() == 5 && found.iter().zip(truth).all(is_near),
+            "{found:?}"
+        );
+    }
+}

@@ -18,6 +18,8 @@ const JUMP: f64 = 2.5;
 /// anything for a while, cost this many nats more.
 const JUMPS: [f64; 2] = [1.0, 1.5];
 const HANDICAP: f64 = 4.5;
+/// Nor may the end of a slope be cheap, or a ramp would turn into a staircase.
+const FLAT_HANDICAP: f64 = 3.0;
 /// A node this many nats behind the leader will not recover.
 const HOPELESS: f64 = 40.0;
 
@@ -256,13 +258,21 @@ impl Mixture {
             self.trail.push((*shock, *parent));
             self.trail.len() - 1
         }));
-        for (which, parts) in self.parts.into_iter().enumerate().take(banks) {
+        let may_end = banks > 1 && leader.is_sloped() && self.parts[1].has(Parts::SLOPE);
+        let guesses = [
+            (0, self.parts[0], 0.0),
+            (1, self.parts[1], HANDICAP + model.surcharge),
+            (
+                1,
+                Parts::LEVEL.with(Parts::FLAT),
+                FLAT_HANDICAP - model.surcharge,
+            ),
+        ];
+        for &(which, parts, handicap) in &guesses[..banks + usize::from(may_end)] {
             // It stands for all the rows since the last guess.
-            let rows = (self.next - std::mem::replace(&mut self.last_guess[which], self.next))
-                .clamp(1, 64) as f32;
-            let child = leader.with_ln_weight(
-                leader.ln_weight() - cost - HANDICAP * which as f64 + f64::from(rows.ln()),
-            );
+            let rows = (self.next - self.last_guess[which]).clamp(1, 64) as f32;
+            let child =
+                leader.with_ln_weight(leader.ln_weight() - cost - handicap + f64::from(rows.ln()));
             self.banks[which].empty_below(leader.ln_weight() - HOPELESS, &leader);
             let free = self.free_lane(which, (which == bank).then_some(lane));
             self.banks[which].set_state(free, &child.shocked(model, parts, row));
@@ -275,6 +285,7 @@ impl Mixture {
                 entry: None,
             };
         }
+        self.last_guess[..banks].fill(self.next);
     }
 
     /// Picks the lane of `bank` for a new guess, and makes it the youngest.

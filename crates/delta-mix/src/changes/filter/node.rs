@@ -2,7 +2,7 @@
 
 use crate::changes::model::prior::{
     FRESH_SHAPE, LEVEL_VARIANCE, PART_COST, SLOPE_VARIANCE, START_SHAPE, START_SLOPE_COST,
-    START_SWING,
+    START_SWING, START_VARIANCE,
 };
 use crate::changes::model::{Component, Dynamics, Link, MAX_COMPONENTS, Model, Row};
 use crate::robust::median;
@@ -52,7 +52,10 @@ impl Parts {
     pub const SCALE: Self = Self(4);
     pub const AMPLITUDE: Self = Self(8);
     pub const ALL: Self = Self(15);
-    pub const EACH: [Self; 4] = [Self::LEVEL, Self::SLOPE, Self::SCALE, Self::AMPLITUDE];
+    /// The slope ends: it is 0 from here on. Without this, a slope that has begun would stay in
+    /// doubt for ever, and could take the place of later steps.
+    pub const FLAT: Self = Self(16);
+    const TREND: Self = Self::SLOPE.with(Self::FLAT);
 
     pub const fn has(self, part: Self) -> bool {
         self.0 & part.0 != 0
@@ -74,14 +77,42 @@ impl Parts {
         Self(self.0 & !part.0)
     }
 
-    /// A season's amplitude moves only with the level.
-    pub const fn is_change(self) -> bool {
-        self.0 != 0 && (self.has(Self::LEVEL) || !self.has(Self::AMPLITUDE))
+    pub const fn bends(self) -> bool {
+        self.has(Self::TREND)
     }
 
-    /// What these cost beyond a change of level.
-    pub fn cost(self) -> f64 {
-        PART_COST * f64::from(self.without(Self::LEVEL).0.count_ones())
+    /// The changes that move one of the `movable` parts more or less than these, at `node`.
+    pub fn neighbours(self, movable: Self, node: &Node) -> impl Iterator<Item = Self> {
+        let may_end = self.has(Self::FLAT) || movable.has(Self::SLOPE) && node.is_sloped();
+        let movable = movable.with(if may_end { Self::FLAT } else { Self::NONE });
+        let toggled = move |part: Self| {
+            let rival = if part.bends() {
+                Self::TREND.without(part)
+            } else {
+                Self::NONE
+            };
+            self.without(rival).toggled(part)
+        };
+        // A season's amplitude moves only with the level.
+        let is_change = |parts: &Self| {
+            *parts != Self::NONE && (parts.has(Self::LEVEL) || !parts.has(Self::AMPLITUDE))
+        };
+        [
+            Self::LEVEL,
+            Self::SLOPE,
+            Self::SCALE,
+            Self::AMPLITUDE,
+            Self::FLAT,
+        ]
+        .into_iter()
+        .filter(move |&part| movable.has(part))
+        .map(toggled)
+        .filter(is_change)
+    }
+
+    /// How many besides the level become uncertain.
+    pub fn extras(self) -> f64 {
+        f64::from(self.without(Self::LEVEL.with(Self::FLAT)).0.count_ones())
     }
 }
 
@@ -140,7 +171,7 @@ impl Node {
         // The level is known better than after a change, so a first value can be a spike.
         if !model.transform.link.is_discrete() {
             start.0[covariance(LEVEL, LEVEL)] -=
-                (LEVEL_VARIANCE - 1.0) * model.scale * model.noise.typical();
+                (LEVEL_VARIANCE - START_VARIANCE) * model.scale * model.noise.typical();
         }
         start
     }
@@ -164,6 +195,10 @@ impl Node {
     #[cfg(feature = "serde")]
     pub fn is_finite(&self) -> bool {
         self.0.iter().all(|field| field.is_finite())
+    }
+
+    pub fn is_sloped(&self) -> bool {
+        self.0[covariance(SLOPE, SLOPE)] > 0.0
     }
 
     pub fn ln_weight(&self) -> f64 {
@@ -196,7 +231,12 @@ impl Node {
     pub fn shocked(mut self, model: &Model, parts: Parts, row: &Row) -> Self {
         let expected = self.forecast(row.gap, row.season);
         let node = &mut self.0;
-        node[LN_WEIGHT] -= parts.cost();
+        node[LN_WEIGHT] -= PART_COST * parts.extras();
+        if parts.has(Parts::FLAT) {
+            node[LN_WEIGHT] -= PART_COST;
+            node[SLOPE] = 0.0;
+            (LEVEL..=AMPLITUDE).for_each(|other| node[covariance(SLOPE, other)] = 0.0);
+        }
         let (level_variance, slope_variance);
         if model.transform.link.is_discrete() {
             let rate = 0.5 * (expected.max(0.0) + row.value);
@@ -255,14 +295,13 @@ impl Node {
 
 /// The level and slope that suit the first `rows`, though some are spikes or lie in another mode.
 fn first_line(model: &Model, parts: Parts, rows: &[Row]) -> (f64, f64) {
-    let pairs = rows
-        .windows(2)
-        .filter(|pair| parts.has(Parts::SLOPE) && pair[1].gap > 0.0);
-    let slope = median(
-        &mut pairs
-            .map(|pair| (pair[1].level() - pair[0].level()) / pair[1].gap)
-            .collect::<Vec<_>>(),
-    );
+    let half = rows.len() / 2;
+    let rise = |run: &[Row]| {
+        let steps: f64 = run[1..].iter().map(|row| row.gap).sum();
+        (steps > 0.0).then(|| (run[half].level() - run[0].level()) / steps)
+    };
+    let runs = rows.windows(half + 1).filter(|_| parts.has(Parts::SLOPE));
+    let slope = median(&mut runs.filter_map(rise).collect::<Vec<_>>());
     let mut elapsed = 0.0;
     let back = |row: &Row| {
         elapsed += row.gap;

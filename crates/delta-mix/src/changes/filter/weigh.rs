@@ -140,10 +140,8 @@ impl Weigher<'_> {
                 *start
             }
             .advanced(self.model, self.rows, places[0]);
-            let others = Parts::EACH.map(|part| {
-                Some(shock.parts.toggled(part))
-                    .filter(|parts| self.movable.has(part) && parts.is_change())
-            });
+            let mut neighbours = shock.parts.neighbours(self.movable, &cursor.node);
+            let others = std::array::from_fn(|_| neighbours.next());
             let weights = self.race(&cursor, &places, shock.parts, others, next);
             let best = (0..PLACES).fold(
                 CENTRE,
@@ -156,7 +154,13 @@ impl Weigher<'_> {
             let gains = others
                 .iter()
                 .zip(&weights[PLACES..])
-                .filter_map(|(&parts, weight)| Some((weight - weights[CENTRE], parts?)));
+                .filter_map(|(&parts, weight)| {
+                    let more = parts?.extras() - shock.parts.extras();
+                    Some((
+                        weight - weights[CENTRE] - self.model.surcharge * more,
+                        parts?,
+                    ))
+                });
             let better = gains
                 .filter(|gain| gain.0 > 0.0)
                 .max_by(|a, b| a.0.total_cmp(&b.0));
@@ -173,8 +177,7 @@ impl Weigher<'_> {
             } else if found.evidence + moved + HOPELESS < needed {
                 break;
             } else if is_cut_short && !is_zooming_in {
-                let is_flat = weights[0].min(weights[PLACES - 1]) > weights[best] - 0.7;
-                stride *= if is_flat { ZOOM * ZOOM } else { ZOOM };
+                stride *= ZOOM;
             } else if stride > 1 && width <= 8 * stride {
                 // The range and the evidence stand, unless the posterior lies within a few strides.
                 is_zooming_in |= width > 3 * stride;

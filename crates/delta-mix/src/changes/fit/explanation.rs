@@ -4,16 +4,14 @@ use super::search;
 use super::trace::Trace;
 use super::tune::{Tuned, Tuner};
 use crate::FamilyKind;
-use crate::changes::filter::node::{AMPLITUDE, LEVEL, SCALE, SLOPE};
+use crate::changes::filter::node::{LEVEL, SCALE};
 use crate::changes::filter::{Cursor, Node, Parts, Shock, Verdict, Weigher};
 use crate::changes::model::{Model, Row, prior};
 use crate::changes::series::Series;
 use crate::robust::median;
-use crate::season;
 
 /// The noise's law is not learned from fewer values than this.
 const MIN_NOISE_VALUES: usize = 16;
-const EARLY: usize = 64;
 
 /// A model, its changes, and how well they explain a series.
 #[derive(Clone, Debug)]
@@ -88,6 +86,11 @@ impl Explanation {
         }
     }
 
+    /// The changes that move only the level.
+    fn steps(&self) -> impl Iterator<Item = &Verdict> {
+        (self.changes.iter()).filter(|change| change.shock.parts == Parts::LEVEL)
+    }
+
     /// The evidence that one more change would need.
     pub fn next_cost(&self) -> f64 {
         self.model.change_cost(self.changes.len(), self.rows.len())
@@ -105,6 +108,8 @@ impl Explanation {
             .iter()
             .map(|&shock| Verdict::unweighed(shock))
             .collect();
+        let steps = self.steps().count();
+        self.model.surcharge = prior::surcharge(steps, self.changes.len() - steps);
         ln_evidence
     }
 
@@ -118,18 +123,6 @@ impl Explanation {
             cost,
         );
         self.rescore();
-        // A slope that begins in the first rows may have been there from the start.
-        let is_early =
-            |first: &Verdict| first.shock.parts.has(Parts::SLOPE) && first.shock.at < EARLY;
-        if self.changes.first().is_some_and(is_early) && !self.start.has(Parts::SLOPE) {
-            let mut sloped = self.clone();
-            (sloped.start, sloped.changes) =
-                (self.start.with(Parts::SLOPE), self.changes[1..].to_vec());
-            sloped.rescore();
-            if sloped.score > self.score {
-                *self = sloped;
-            }
-        }
     }
 
     /// Finds the changes afresh, where about `expected` are expected.
@@ -153,17 +146,27 @@ impl Explanation {
             &self.shocks()[1..],
         );
         let latitude: f64 = self.changes.iter().map(|change| change.latitude).sum();
-        let steps = self
-            .changes
-            .iter()
-            .filter(|change| change.shock.parts == Parts::LEVEL);
-        let refund = model.refund(
-            steps.map(|change| (change.evidence, change.latitude)),
-            changes,
-            count,
-        );
+        let refund = self.refund();
         let cost = model.changes_cost(changes, count) + model.cost(count);
         self.score = self.trace.ln_likelihood() + self.jacobian + latitude + refund - cost;
+        self.model.refund = refund / changes.max(1) as f64;
+    }
+
+    /// What the steps of a series that is otherwise still gain by being alike.
+    fn refund(&self) -> f64 {
+        if !self.model.dynamics.is_still() || self.changes.is_empty() {
+            return 0.0;
+        }
+        let (shocks, ends) = (self.shocks(), &self.trace.ends);
+        let is_step = |&i: &usize| shocks[i].parts == Parts::LEVEL && !ends[i].is_sloped();
+        let step = |i: usize| {
+            let noise = ends[i].0[SCALE] * self.model.noise.typical();
+            let size = (ends[i].0[LEVEL] - ends[i - 1].0[LEVEL]) / noise.sqrt();
+            (size, (shocks[i].at - shocks[i - 1].at) as f64)
+        };
+        let (sizes, gaps): (Vec<_>, Vec<_>) = (1..shocks.len()).filter(is_step).map(step).unzip();
+        let cost = (self.rows.len() as f64 / self.changes.len() as f64).ln() + 2.0;
+        prior::refund(&sizes, &gaps, cost)
     }
 
     /// Takes the dynamics that `how` finds.
@@ -197,45 +200,5 @@ impl Explanation {
         model.blur = prior::BLUR * noise.breadth(median(&mut scales) * factor / trace.inflation);
         (model.scale, model.noise) = (model.scale * factor, noise);
         gain
-    }
-
-    /// Fits the seasons to what the segments' lines leave. Returns how far the score moved.
-    pub fn learn_seasons(&mut self, series: Series) -> f64 {
-        if self.model.seasons.is_empty() || self.changes.is_empty() {
-            return 0.0;
-        }
-        let (mut values, mut weights, shocks) = (Vec::new(), Vec::new(), self.shocks());
-        let rows_of =
-            |i: usize| shocks[i].at..shocks.get(i + 1).map_or(series.len(), |next| next.at);
-        let longest = (0..shocks.len()).max_by_key(|&i| rows_of(i).len());
-        let usual = self.trace.ends[longest.unwrap_or(0)].0[SCALE];
-        let has_lines = f64::from(self.model.dynamics.curvature == 0.0);
-        for (i, Node(node)) in self.trace.ends.iter().enumerate() {
-            let (last, amplitude) = (
-                series.positions[rows_of(i).end - 1],
-                node[AMPLITUDE].max(0.01),
-            );
-            let line =
-                |at: usize| node[LEVEL] + has_lines * node[SLOPE] * (series.positions[at] - last);
-            values.extend(rows_of(i).map(|at| (self.rows[at].value - line(at)) / amplitude));
-            weights.resize(
-                values.len(),
-                amplitude.min(1.0).powi(2) * usual / node[SCALE].max(usual),
-            );
-        }
-        let is_robust = !self.model.transform.link.is_discrete();
-        season::refit(
-            &mut self.model.seasons,
-            series.positions,
-            values,
-            Some(&weights),
-            is_robust,
-        );
-        for (row, &position) in self.rows.iter_mut().zip(series.positions) {
-            row.season = self.model.season_at(position);
-        }
-        let before = self.score;
-        self.rescore();
-        (self.score - before).abs()
     }
 }

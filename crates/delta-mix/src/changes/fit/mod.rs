@@ -61,7 +61,7 @@ pub fn explain(series: Series, family: FamilyKind, periods: &Periods, focus: f64
             runners.extend(race::starts(Explanation::new(stretch, model, family)));
         }
     }
-    let best = race::race(runners, is_whole.then_some(series));
+    let best = race::race(runners);
     if is_whole {
         best
     } else {
@@ -89,7 +89,6 @@ fn extended(
             &mut model.seasons,
             series.positions,
             values,
-            None,
             !link.is_discrete(),
         );
     }
@@ -100,7 +99,7 @@ fn extended(
     let mut whole = Explanation::new(series, start::rescaled(series, model), family);
     whole.search(changes.len() * series.len() / rows.len(), &|cost| cost);
     if race::review(&mut whole) > MISLED {
-        race::race(vec![whole.into()], Some(series))
+        race::race(vec![whole.into()])
     } else {
         whole
     }
@@ -110,7 +109,6 @@ fn extended(
 pub fn update(series: Series, model: Model, family: FamilyKind, expected: usize) -> Explanation {
     let mut explanation = Explanation::new(series, start::rescaled(series, model), family);
     explanation.search(expected, &|cost| cost);
-    race::improve(&mut explanation, None, true);
-    race::uncover(&mut explanation);
+    race::improve(&mut explanation, true);
     explanation
 }

@@ -24,7 +24,11 @@ pub fn propose(weigher: Weigher, may_slope: bool, cost: f64) -> (Vec<Shock>, f64
     let sloped = Parts::LEVEL.toggled(if may_slope { Parts::SLOPE } else { Parts::NONE });
     let start = |parts| (Node::start(model, parts, rows), Shock { at: 0, parts });
     let mut mixture = Mixture::new([Parts::LEVEL, sloped].map(start), movable);
-    let ln_evidence = mixture.run(model, rows, (cost - LENIENCE).max(cost.min(LENIENCE)));
+    let ln_evidence = mixture.run(
+        model,
+        rows,
+        (cost - LENIENCE - model.refund).max(cost.min(LENIENCE)),
+    );
     (mixture.shocks(), ln_evidence)
 }
 
@@ -88,11 +92,18 @@ pub fn settle(
             });
             let by_last =
                 last.and_then(|(cursor, last)| alone(reach(OVERLAP), cursor, last.shock, next));
-            verdict.evidence -= by_next
-                .into_iter()
-                .chain(by_last)
-                .map(|(alone, _)| alone.improvement)
-                .fold(0.0, f64::max);
+            let [by_next, by_last] = [by_next, by_last].map(|alone| alone.map(|alone| alone.0));
+            let gain = |alone: Option<Verdict>| alone.map_or(0.0, |alone| alone.improvement);
+            verdict.evidence -= gain(by_next).max(gain(by_last));
+            // It does so at once, or the hole would mislead the weighing of the others.
+            let (heir, alone) = if gain(by_next) > gain(by_last) {
+                (waiting.last_mut(), by_next)
+            } else {
+                (kept.last_mut().map(|last| &mut last.shock), by_last)
+            };
+            if let Some((heir, alone)) = heir.zip(alone).filter(|_| verdict.evidence <= needed) {
+                *heir = alone.shock;
+            }
         }
         if let Some((verdict, near)) = weighed.filter(|(verdict, _)| verdict.evidence > needed) {
             earlier = Some(std::mem::replace(
@@ -123,7 +134,7 @@ fn best(
     let others = [step, parts.has(Parts::LEVEL).then_some(Parts::SLOPE)]
         .into_iter()
         .flatten()
-        .filter(|_| parts.has(Parts::SLOPE));
+        .filter(|_| parts.bends());
     let weigh = |parts| {
         Weigher {
             movable: parts,

@@ -147,6 +147,8 @@ pub fn plain(series: Series, transform: Transform, seasons: Vec<Season>) -> Mode
         scale: 1.0,
         blur: 0.0,
         is_stepwise: false,
+        refund: 0.0,
+        surcharge: 0.0,
     };
     model.scale = first_scale(series, &model, SAMPLE);
     rescaled(series, model)

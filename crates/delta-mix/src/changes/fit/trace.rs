@@ -2,6 +2,10 @@
 
 use crate::changes::filter::{Bank, Node, Shock};
 use crate::changes::model::{Model, Residual, Row};
+use crate::robust::{quantile, spread_out};
+
+/// The errors that the noise is learned from.
+const SAMPLE: usize = 2048;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -15,54 +19,52 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(model: &Model, rows: &[Row], mut node: Node, changes: &[Shock]) -> Self {
-        let shocks = [
-            &[Shock {
-                at: 0,
-                parts: crate::changes::filter::Parts::NONE,
-            }],
-            changes,
-        ]
-        .concat();
-        let mut trace = Self {
-            residuals: Vec::new(),
-            outliers: Vec::new(),
-            ends: Vec::new(),
-            inflation: 0.0,
-        };
-        let mut sampled = crate::robust::spread_out(rows.len(), 2048);
-        let mut next_sampled = sampled.next().unwrap_or(0);
-        for (i, shock) in shocks.iter().enumerate() {
-            if i > 0 {
-                node = node.shocked(model, shock.parts, &rows[shock.at]);
+    pub fn new(model: &Model, rows: &[Row], node: Node, changes: &[Shock]) -> Self {
+        let (mut trace, mut banks) = (Self::default(), [Bank::of(&node)]);
+        let mut sampled = spread_out(rows.len(), SAMPLE).peekable();
+        let (mut changes, mut at) = (changes.iter().peekable(), 0);
+        while at < rows.len() {
+            if let Some(shock) = changes.next_if(|shock| shock.at <= at) {
+                trace.ends.push(banks[0].node(0));
+                banks = [Bank::of(&banks[0].node(0).shocked(
+                    model,
+                    shock.parts,
+                    &rows[at],
+                ))];
             }
-            let end = shocks.get(i + 1).map_or(rows.len(), |next| next.at);
-            let mut banks = [Bank::of(&node)];
-            let mut at = shock.at;
+            while sampled.next_if(|&row| row < at).is_some() {}
+            let is_sampled = sampled.next_if_eq(&at).is_some();
+            let change = changes.peek().map_or(rows.len(), |shock| shock.at);
+            let mut end = at + 1;
+            while is_sampled && end < change && sampled.next_if_eq(&end).is_some() {
+                end += 1;
+            }
+            if !is_sampled {
+                end = sampled.peek().map_or(change, |&row| row.min(change));
+            }
             Bank::run_watched(
                 &mut banks,
                 model,
-                &rows[shock.at..end],
+                &rows[at..end],
+                !is_sampled,
                 #[inline(always)]
-                |glance| {
-                    if at == next_sampled {
+                |row, glance| {
+                    if is_sampled {
                         trace.inflation += (glance.variance / glance.scale).min(4.0);
                         trace.residuals.push(Residual {
                             error: glance.error,
                             scale: glance.variance,
-                            floor: rows[at].rounding + model.blur,
+                            floor: rows[at + row].rounding + model.blur,
                         });
-                        next_sampled = sampled.next().unwrap_or(usize::MAX);
                     }
                     if glance.rarity > 0.5 && glance.error.powi(2) > 9.0 * glance.variance {
-                        trace.outliers.push(at);
+                        trace.outliers.push(at + row);
                     }
-                    at += 1;
                 },
             );
-            node = banks[0].node(0);
-            trace.ends.push(node);
+            at = end;
         }
+        trace.ends.push(banks[0].node(0));
         trace.inflation /= trace.residuals.len() as f64;
         trace
     }
@@ -77,7 +79,7 @@ impl Trace {
             .collect();
         let trust = errors.len() as f64 / (errors.len() as f64 + 20.0);
         [0.5 - 0.5 * coverage, 0.5 + 0.5 * coverage].map(|share| {
-            trust * crate::robust::quantile(&mut errors, share)
+            trust * quantile(&mut errors, share)
                 + (1.0 - trust) * 1.2 * crm_math::special::ndtri(share)
         })
     }

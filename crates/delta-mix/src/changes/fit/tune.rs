@@ -185,6 +185,14 @@ impl Tuner<'_> {
                 ..now
             };
             groups.push(ladder(now.curvature, 15.0, least).map(curved).to_vec());
+            // A curve that follows about as fast as the drift does, in its place.
+            if now.drift > 0.0 {
+                let curvature = now.curvature + 0.1 * now.drift.min(1.0).powi(2);
+                groups[0].push(Dynamics {
+                    curvature,
+                    ..drift((0.0, 0.0))
+                });
+            }
         }
         let with_parts = |group: Vec<Dynamics>| {
             group

@@ -32,6 +32,12 @@ pub struct Model {
     pub blur: f64,
     /// Whether slopes are ruled out, since they would pass over a staircase.
     pub is_stepwise: bool,
+    /// What the changes so far say of the next: the refund that it may expect, and what a part
+    /// besides the level costs for being rare.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub refund: f64,
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub surcharge: f64,
 }
 
 /// A value as the filter takes it.
@@ -101,9 +107,17 @@ impl Model {
             ..
         } = self.transform;
         let is_part = |part: &Component| (part.weight + part.mean + part.excess).is_finite();
-        [centre, unit, resolution, self.scale, self.blur]
-            .iter()
-            .all(|number| number.is_finite())
+        [
+            centre,
+            unit,
+            resolution,
+            self.scale,
+            self.blur,
+            self.refund,
+            self.surcharge,
+        ]
+        .iter()
+        .all(|number| number.is_finite())
             && (1..=MAX_COMPONENTS).contains(&self.noise.0.len())
             && self.noise.0.iter().all(is_part)
             && self.seasons.iter().all(Season::is_sound)

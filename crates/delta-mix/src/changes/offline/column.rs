@@ -7,13 +7,10 @@ use crate::changes::describe::{Describer, Line};
 use crate::changes::filter::{Node, Verdict};
 use crate::changes::fit::{self, Explanation};
 use crate::changes::habit;
-use crate::changes::model::prior::MIN_LENGTH;
+use crate::changes::model::prior::{self, HINT, MIN_LENGTH};
 use crate::changes::series::{self, Series};
 use crate::changes::settings::Settings;
 use crate::season::Periods;
-
-/// Among several columns, a change with this many nats of evidence may add to that of others.
-const HINT: f64 = 1.5;
 
 pub struct Column<'a> {
     values: Cow<'a, [f64]>,
@@ -75,7 +72,7 @@ impl<'a> Column<'a> {
             habit::bursts(model, rows, changes),
             habit::strides(model, rows, changes, count),
         );
-        let is_bursty = bursts.iter().filter(|&&is_burst| is_burst).count() > 2 * habit::HABIT;
+        let is_bursty = bursts.iter().filter(|&&is_burst| is_burst).count() > 2 * prior::HABIT;
         // Whoever asks for more changes gets the habits too, lest there be fewer.
         let is_habit =
             |i: usize| settings.sensitivity <= 1.0 && (strides[i] || (is_bursty && bursts[i]));

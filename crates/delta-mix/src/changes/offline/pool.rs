@@ -1,16 +1,14 @@
 //! Joins the changes of several columns into those of the whole series.
 
 use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
 
 use super::column::Column;
 use crate::changes::filter::{Parts, Verdict};
-use crate::changes::model::prior::{self, MIN_LENGTH};
+use crate::changes::model::Row;
+use crate::changes::model::prior::{self, MIN_LENGTH, SETS};
 use crate::changes::settings::Settings;
-use crate::robust::spread_out;
-
-/// The choice among sets of columns costs more than their number says, since hints are picked for
-/// their evidence.
-const SETS: f64 = 1.3;
+use crate::robust::{median, spread_out};
 
 /// A change in one column or more.
 #[derive(Clone, Debug)]
@@ -115,7 +113,14 @@ pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> 
             .filter(is_spent)
             .for_each(|(_, &i)| is_taken[i] = true);
         is_taken[seed] = true;
-        let joint = joint(&members, best - cost);
+        let mut joint = joint(&members, best - cost);
+        if members.len() > 1
+            && members
+                .iter()
+                .all(|(_, change)| change.shock.parts == Parts::LEVEL)
+        {
+            joint.row = best_row(&joint, columns);
+        }
         match joints.get_mut(&joint.row) {
             Some(same) => {
                 let is_new = |new: &(usize, Parts)| same.members.iter().all(|old| old.0 != new.0);
@@ -155,6 +160,49 @@ fn joint(members: &[(usize, Verdict)], margin: f64) -> Joint {
             .map(|&(column, change)| (column, change.shock.parts))
             .collect(),
     }
+}
+
+/// The row in the range of `joint` at which steps in all its columns together fit best. Each alone
+/// may be too faint to place.
+fn best_row(joint: &Joint, columns: &[Option<Column>]) -> usize {
+    let (rows, reach) = (joint.earliest..=joint.latest, joint.latest - joint.earliest);
+    let around = joint.earliest.saturating_sub(reach)..joint.latest + reach + 1;
+    let mut gains = vec![0.0; reach + 1];
+    for column in joint
+        .members
+        .iter()
+        .filter_map(|member| columns[member.0].as_ref())
+    {
+        let all = &column.explanation.rows;
+        let Range { start, end } = column.values_in(around.clone());
+        let mut levels: Vec<_> = all[start..end.min(all.len())]
+            .iter()
+            .map(Row::level)
+            .collect();
+        let centre = median(&mut levels.clone());
+        let unit = median(&mut Vec::from_iter(
+            levels.iter().map(|level| (level - centre).abs()),
+        ));
+        let mut sum = 0.0;
+        for level in &mut levels {
+            // Huber's clipping, at about two standard deviations.
+            sum += ((*level - centre) / (unit + f64::MIN_POSITIVE)).clamp(-3.0, 3.0);
+            *level = sum;
+        }
+        for (row, gain) in rows.clone().zip(&mut gains) {
+            let before = column.values_in(row..row).start - start;
+            if (1..levels.len()).contains(&before) {
+                let share = before as f64 / levels.len() as f64;
+                let excess = levels[before - 1] - share * sum;
+                *gain += excess * excess / (before as f64 * (1.0 - share));
+            }
+        }
+    }
+    let best = rows
+        .zip(gains)
+        .filter(|best| best.1 > 0.0)
+        .max_by(|a, b| a.1.total_cmp(&b.1));
+    best.map_or(joint.row, |best| best.0)
 }
 
 /// For each column, 1/Σ|ρ| over the correlations of its noise with that of all columns. By

@@ -9,17 +9,12 @@ use super::running::{Past, Report, Running};
 use super::schedule::{Schedule, Work};
 use crate::changes::fit;
 use crate::changes::model::Row;
-use crate::changes::model::prior::MIN_LENGTH;
+use crate::changes::model::prior::{CAUTION, FIRST_CAUTION, MIN_LENGTH};
 use crate::changes::series::{self, Clock};
 use crate::changes::settings::Settings;
 
 /// The values before the first fit.
 pub const WARM_UP: usize = 20;
-/// Each stretch is looked at many times, under models that differ. So a change needs this many more
-/// nats than offline, and one more for each thing that the model had to learn.
-const CAUTION: f64 = 1.5;
-/// The first values say little of the noise, so it needs the square of this over their count besides.
-const FIRST_CAUTION: f64 = 48.0;
 /// A change with this many nats to spare is told at once.
 const EVIDENT: f64 = 25.0;
 /// An update learns from at least this many of the latest values.

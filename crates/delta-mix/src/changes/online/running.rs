@@ -212,7 +212,7 @@ impl Running {
             habit::bursts(&self.model, &rows, new),
             habit::strides(&self.model, &rows, new, history.len()),
         );
-        let is_bursty = past.bursts >= habit::HABIT;
+        let is_bursty = past.bursts >= prior::HABIT;
         let is_habit = |i: usize| strides[i] || (is_bursty && bursts[i]);
         if let Some(old) = old.filter(|_| new.is_empty() && recent != self.recent) {
             // The guesses were the recent change over again.
@@ -237,7 +237,7 @@ impl Running {
             self.restart(self.anchor, &[], settings);
         }
         // Where bursts are a habit, a change must outlast one.
-        let patience = MIN_LENGTH + if is_bursty { habit::BRIEF } else { 0 };
+        let patience = MIN_LENGTH + if is_bursty { prior::BRIEF } else { 0 };
         let is_sure = |&i: &usize| {
             !is_habit(i) && new[i].evidence > needed && new[i].shock.at + patience <= rows.len()
         };

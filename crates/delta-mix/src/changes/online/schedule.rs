@@ -1,6 +1,7 @@
 //! When a stream's model is fitted, and how much other work the stream may do.
 
-/// The model is fitted again when the stream has grown by this share, or by this many histories.
+/// The model is fitted again when the stream has grown by this share or, once it is old, has about
+/// doubled. It waits for no more than this many histories.
 const GROWTH: f64 = 0.5;
 const MAX_HISTORIES: f64 = 6.0;
 /// Work beyond that is paid from credit, in rows of the filter. A row earns the first, and the
@@ -51,7 +52,10 @@ impl Schedule {
     #[inline]
     pub fn tick(&mut self, now: u64, capacity: usize) -> bool {
         self.credit = (self.credit + EARNED).min(MAX_CREDIT);
-        let interval = (GROWTH * self.fitted_at as f64).min(MAX_HISTORIES * capacity as f64);
+        let (seen, capacity) = (self.fitted_at as f64, capacity as f64);
+        let interval = (GROWTH * seen)
+            .max(seen - capacity)
+            .min(MAX_HISTORIES * capacity);
         now.saturating_sub(self.fitted_at) as f64 >= interval
     }
 
