@@ -12,6 +12,7 @@ mod signals;
 mod stored;
 mod table;
 mod tables;
+mod topics;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,8 @@ enum Command {
     Series(series::Command),
     #[command(flatten)]
     Tables(tables::Command),
+    /// Find the topics of a stream of documents, and how many there are
+    Topics(Box<topics::Command>),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Command::Priors(command) => command.run(),
         Command::Series(command) => command.run(),
         Command::Tables(command) => command.run(),
+        Command::Topics(command) => command.run(),
     };
     result.map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }

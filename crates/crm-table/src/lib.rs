@@ -19,7 +19,7 @@ mod unit;
 pub use column::{Column, Course};
 pub use encoding_rs::Encoding;
 pub use error::{Error, Note, Problem, Result};
-pub use format::plain_text;
+pub use format::{decoded, plain_text};
 pub use number::Mark;
 pub use options::{Contents, Options, Request};
 pub use record::NO_DELIMITER;

@@ -8,6 +8,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use crm_table::Options;
 pub use crm_table::{Column, Contents, Course, Request, Table};
 
 pub use self::advice::explain;
@@ -52,15 +53,18 @@ impl Source {
         }
     }
 
+    /// The unpacked and decoded bytes of a file that is no table.
+    pub fn decoded(self, options: &Options) -> crm_table::Result<Box<dyn Read + Send>> {
+        let bytes = Counted::new(self.bytes, self.length);
+        crm_table::decoded(&self.name, bytes, options)
+    }
+
     /// Reads the top of the table, which has at least one row of data.
     pub fn table(self, flags: &TableFlags, mut request: Request) -> crm_table::Result<Table> {
         // A bar would be mixed up with rows that go to the same terminal.
         let shows_progress = !(request.is_live && io::stdout().is_terminal());
         let length = self.length.filter(|_| shows_progress);
-        let bytes = Counted {
-            bytes: self.bytes,
-            progress: length.map(|length| Progress::new("reading", Some(length))),
-        };
+        let bytes = Counted::new(self.bytes, length);
         request.is_live &= self.length.is_none();
         let name = self.name.clone();
         let listener = move |note| output::note(format_args!("{name}: {}", advice::tell(note)));
@@ -99,6 +103,13 @@ pub fn listed<'a>(columns: impl IntoIterator<Item = &'a Column>) -> String {
 struct Counted {
     bytes: Box<dyn Read + Send>,
     progress: Option<Progress>,
+}
+
+impl Counted {
+    fn new(bytes: Box<dyn Read + Send>, length: Option<u64>) -> Self {
+        let progress = length.map(|length| Progress::new("reading", Some(length)));
+        Self { bytes, progress }
+    }
 }
 
 impl Read for Counted {

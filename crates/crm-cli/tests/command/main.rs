@@ -15,4 +15,5 @@ mod rates;
 mod seasons;
 mod state;
 mod times;
+mod topics;
 mod track;

@@ -41,15 +41,27 @@ pub fn text(
     })
 }
 
-/// All the text in `bytes`, unpacked and decoded as a table's would be, for a file that is no table.
+/// `bytes` as they come, unpacked and decoded as a table's would be, for a file that is no table.
+/// They are UTF-8 unless the file is binary, or has an encoding that `options` do not name.
+pub fn decoded(
+    name: &str,
+    bytes: impl Read + Send + 'static,
+    options: &Options,
+) -> crate::Result<Box<dyn Read + Send>> {
+    let mut request = Request::new(Contents::Labels);
+    text(bytes, &mut options.clone(), &mut request, &|_| {})
+        .map_err(|problem| Error::new(name, None, problem))
+}
+
+/// All the text that [`decoded`] gives.
 pub fn plain_text(
     name: &str,
     bytes: impl Read + Send + 'static,
     options: &Options,
 ) -> crate::Result<String> {
+    let unpacked = decoded(name, bytes, options)?;
     let read = || {
-        let (mut request, mut all) = (Request::new(Contents::Labels), Vec::new());
-        let unpacked = text(bytes, &mut options.clone(), &mut request, &|_| {})?;
+        let mut all = Vec::new();
         unpacked
             .take(MAX_TEXT_BYTES as u64 + 1)
             .read_to_end(&mut all)?;
