@@ -31,6 +31,8 @@ pub const FIRST_SMOOTHING: f64 = 0.05;
 pub const SEARCH_SMOOTHING: f64 = 0.06;
 /// Steps of η's fixed point in a summary, where it is free.
 pub const SMOOTHING_STEPS: usize = 3;
+/// The least α. One-word documents say nothing of it, and its estimate would drift until it underflows.
+pub const MIN_CONCENTRATION: f64 = 1e-3;
 /// While topics are sought, α is at most the first of these plus the second for each topic. Too few
 /// topics fit best as blurred axes with a large α, and no split of an axis gains anything.
 pub const SEARCH_CONCENTRATION: [f64; 2] = [0.7, 0.05];

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::kernel::{Findings, Kernel, Predictive, tables};
 use super::{Column, Model};
 use crate::Error;
-use crate::constants::{FIRST_SMOOTHING, MAX_BATCH_PASSAGES};
+use crate::constants::{FIRST_SMOOTHING, MAX_BATCH_PASSAGES, MIN_CONCENTRATION};
 use crate::corpus::{BANDS, Passage};
 
 /// A batch is cut into tasks of this many passages, which threads take in any order.
@@ -99,7 +99,8 @@ impl Model {
     /// with a prior worth one table.
     fn tune_concentration(&mut self) {
         let tables: f64 = self.topics.iter().map(|topic| topic.tables).sum();
-        self.concentration = (tables.max(0.0) + 1.0) / (self.exposure.max(0.0) + 1.0);
+        let concentration = (tables.max(0.0) + 1.0) / (self.exposure.max(0.0) + 1.0);
+        self.concentration = concentration.max(MIN_CONCENTRATION);
     }
 
     /// Each topic's words and their counts, by slot.

@@ -71,6 +71,19 @@ fn words_that_never_repeat_make_one_topic() {
 }
 
 #[test]
+fn a_long_stream_of_one_word_documents_keeps_its_words() {
+    let mut topics = Topics::new();
+    for index in 0..200_000 {
+        topics
+            .learn(Document::Words(&[["yes", "no"][index % 2]]))
+            .unwrap();
+    }
+    let summary = topics.into_summary().unwrap();
+    assert!(summary.hyperparameters().document_concentration >= 1e-3);
+    assert_eq!(summary.label(&[Document::Text("yes")]).unwrap()[0].len(), 1);
+}
+
+#[test]
 fn counts_past_the_limit_are_refused_and_change_nothing() {
     let mut topics = Topics::new();
     let result = topics.learn(Document::Counts(&[("a", u32::MAX), ("b", 1)]));
