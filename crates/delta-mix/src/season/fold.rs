@@ -94,6 +94,11 @@ impl<'a> Fold<'a> {
             for (place, residual) in self.places.1.iter().zip(self.detrended(season.period)) {
                 groups[place.phases[usize::from(place.share > 0.5)] as usize].push(residual);
             }
+            // Where the middle two differ, as after an outage in one of two cycles, the milder one counts.
+            groups
+                .iter_mut()
+                .filter(|group| group.len() % 2 == 0)
+                .for_each(|group| group.push(0.0));
             let shape = groups.iter_mut().map(|group| median(group)).collect();
             let first = Season {
                 shape,

@@ -246,3 +246,34 @@ fn a_ramp_that_ends_hides_no_later_step() {
         );
     }
 }
+
+#[test]
+fn an_outage_in_one_of_two_cycles_is_no_part_of_the_season() {
+    for start in [300, 1100] {
+        // It begins and ends too slowly to be a leap.
+        let dip = |row: usize| (1.5 - row.abs_diff(start + 40) as f64 / 30.0).clamp(0.0, 1.0);
+        let values = noisy(9, 1600, |row| {
+            5.0 * (row as f64 * std::f64::consts::TAU / 800.0).sin() - 60.0 * dip(row)
+        });
+        let detector = Detector::new()
+            .with_seasons(&[Period::Rows(800.0)])
+            .unwrap();
+        let (found, twin) = (detector.detect(&values).unwrap(), (start + 840) % 1600);
+        let large = found
+            .changes
+            .iter()
+            .filter(|c| (c.after[0] - c.before[0]).abs() > 5.0);
+        assert!(
+            large
+                .map(|c| c.index)
+                .all(|row| row.abs_diff(start + 40) < 60)
+        );
+        assert!((found.fitted[0][twin] - values[twin]).abs() < 5.0);
+        assert!(
+            found
+                .segments
+                .iter()
+                .all(|s| !(s.start..s.end).contains(&twin) || s.fits[0].level.abs() < 6.0)
+        );
+    }
+}
