@@ -65,32 +65,15 @@ impl Follower {
             .then(|| model.row(history.series(), history.len() - 1))
     }
 
-    /// What was expected of the value just pushed as `row`, and how many standard deviations off it is.
+    /// What was expected of the value just pushed as `row`.
     #[inline]
-    pub fn expected(&self, row: Option<&Row>) -> (f64, f64) {
-        let Some((
-            Running {
-                model,
-                mixture,
-                quantiles,
-                ..
-            },
-            row,
-        )) = self.running.as_deref().zip(row)
-        else {
-            return (
-                self.history.values[self.history.len().saturating_sub(2)],
-                0.0,
-            );
-        };
-        let belief = mixture.belief(model, row.gap, row.season);
-        // The quantiles of a Gaussian law are 3.3 standard deviations apart.
-        let sd = (belief.variance + belief.noise).sqrt()
-            * ((quantiles[1] - quantiles[0]) / 3.3).max(1.0);
-        (
-            model.expected(&belief),
-            (row.value - belief.mean - model.noise.mean()) / sd,
-        )
+    pub fn expected(&self, row: Option<&Row>) -> f64 {
+        match self.running.as_deref().zip(row) {
+            Some((Running { model, mixture, .. }, row)) => {
+                model.expected(&mixture.belief(model, row.gap, row.season))
+            }
+            None => self.history.values[self.history.len().saturating_sub(2)],
+        }
     }
 
     /// Takes in what [`push`](Self::push) returned. Returns the log density that the row had.

@@ -197,8 +197,8 @@ impl OnlineDetector {
             .filter(|(_, ((follower, _), value))| follower.is_reading(now, **value))
         {
             let row = follower.push(now, time, value);
-            let (expected, standard) = follower.expected(row.as_ref());
-            if records.take(value, expected, standard) {
+            let expected = follower.expected(row.as_ref());
+            if records.take(value, expected) {
                 moves.push((column, expected, value));
             }
             follower.filter(row, &settings);

@@ -1,24 +1,21 @@
 //! Whether a row is unlike anything before.
 
 /// The traits of a row that keep records: for each, the rate of the delta rule that smooths it, and
-/// the share by which a record must be beaten. They are the value, the value again, the forecast's
-/// error, and that error in standard deviations.
+/// the share by which a record must be beaten. Two are of the value, and two of the forecast's error.
 const TRAITS: [(f64, f64); 4] = [
     (1.0, 0.01),
-    (1.0 / 16.0, 0.1),
-    (1.0 / 4.0, 0.1),
     (1.0 / 16.0, 0.03),
+    (1.0 / 4.0, 0.03),
+    (1.0 / 64.0, 0.03),
 ];
 /// Records are kept for this block of values and the two before it.
-const BLOCK: u64 = 1024;
+const BLOCK: u64 = 2048;
 /// The values that set records before any is news, and before errors count at all.
 const FIRST: [u64; 4] = [20, 100, 100, 100];
 /// After a record, this many values must pass without one before the next is news, unless it is
 /// beaten by this share.
 const QUIET: u64 = 50;
 const STRIKING: f64 = 2.0;
-/// An error counts as at most this many standard deviations, so that the last trait shows a run.
-const MAX_ERROR: f64 = 6.0;
 
 /// The furthest that a stream has lately gone.
 #[derive(Clone, Debug, Default)]
@@ -51,17 +48,17 @@ impl Records {
     pub fn after(values: &[f64]) -> Self {
         let mut records = Self::default();
         for pair in values.windows(2) {
-            records.take(pair[1], pair[0], 0.0);
+            records.take(pair[1], pair[0]);
         }
         records
     }
 
-    /// Takes in a value that was `standard` deviations from what was `expected`. Returns whether it is news.
+    /// Takes in a value where another was `expected`. Returns whether it is news.
     #[inline]
-    pub fn take(&mut self, value: f64, expected: f64, standard: f64) -> bool {
+    pub fn take(&mut self, value: f64, expected: f64) -> bool {
         // Eighths, so that no difference overflows.
         let (value, error) = (0.125 * value, 0.125 * value - 0.125 * expected);
-        let inputs = [value, value, error, standard.clamp(-MAX_ERROR, MAX_ERROR)];
+        let inputs = [value, value, error, error];
         if self.count == 0 {
             (self.mean, self.traits) = (value, [value, value, 0.0, 0.0]);
             self.ranges = [self.traits.map(|first| [first; 2]); 3];
