@@ -66,3 +66,13 @@ fn the_commit_and_its_date_are_shown_together() {
         ["c80x", "parse"]
     );
 }
+
+#[test]
+fn a_slowdown_that_builds_up_fails_for_as_long_as_it_goes_on() {
+    let runs = steps(&[100.0], 100, 4);
+    let row = |i: usize| format!("{}\n", runs[i] + 1.5 * i.saturating_sub(70) as f64);
+    let folder = Folder::with(format!("ms\n{}", String::from_iter((0..100).map(row))));
+    let gate = "changes in.csv --last 20 --fail";
+    folder.assert_fails(&format!("{gate} --direction up --min-change 30%"), 3, &[]);
+    folder.assert_fails(&format!("{gate} --direction up --min-change 60%"), 0, &[]);
+}

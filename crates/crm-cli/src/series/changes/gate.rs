@@ -1,6 +1,7 @@
 //! Which changes are kept, and whether they fail the run.
 
 use anyhow::{Result, bail};
+use delta_mix::changes::{ChangeKind, Segment, Segmentation};
 
 use crate::count;
 use crate::failure::ChangesLeft;
@@ -56,8 +57,34 @@ fn size(text: &str) -> Result<Size, &'static str> {
 }
 
 impl Gate {
+    /// Drops from `found`, in a stream of so many `rows`, what does not count.
+    pub fn filter(&self, found: &mut Segmentation, rows: usize) {
+        let mut segments = found.segments.iter().skip(1);
+        found.changes.retain(|change| {
+            let keeps = |at: usize, moved: &[usize], after: &[f64]| {
+                self.is_recent(at, rows) && self.keeps(moved, &change.before, after)
+            };
+            // A trend that has begun counts by how far it has led, and is new for as long as it goes on.
+            let has_led = |segment: &Segment| {
+                let sloped: Vec<_> = (change.moved.iter().copied())
+                    .filter(|&nth| segment.fits[nth].slope != 0.0)
+                    .collect();
+                keeps(
+                    segment.end - 1,
+                    &sloped,
+                    &Vec::from_iter(segment.levels_at(segment.end - 1)),
+                )
+            };
+            let trend = segments.next().filter(|_| change.kind == ChangeKind::Trend);
+            trend.is_some_and(has_led) || keeps(change.index, &change.moved, &change.after)
+        });
+        (found.pending).take_if(|p| {
+            !self.is_recent(p.index, rows) || !self.keeps(&p.moved, &p.before, &p.after)
+        });
+    }
+
     /// Whether the row at `position`, of `rows` in order of time, is new enough.
-    pub fn is_recent(&self, position: usize, rows: usize) -> bool {
+    fn is_recent(&self, position: usize, rows: usize) -> bool {
         (self.last).is_none_or(|last| (rows - position) as u64 <= last)
     }
 

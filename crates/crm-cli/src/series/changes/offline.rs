@@ -55,11 +55,17 @@ pub fn run(flags: &Changes, plot: Option<OutputFile>) -> Result<()> {
     if found.iter().any(|found| found.seasons.len() < given) {
         note("a --season is left out: it must span two rows, and the series one and a half of it");
     }
+    let mut dropped = 0;
     for ((_, series), found) in streams.iter().zip(&mut found) {
-        let is_recent = |position| gate.is_recent(position, series.columns[0].len());
-        (found.changes).retain(|c| is_recent(c.index) && gate.keeps(&c.moved, &c.before, &c.after));
-        (found.pending)
-            .take_if(|p| !is_recent(p.index) || !gate.keeps(&p.moved, &p.before, &p.after));
+        dropped += found.changes.len();
+        gate.filter(found, series.columns[0].len());
+        dropped -= found.changes.len();
+    }
+    if dropped > 0 && !(flags.json || flags.csv) {
+        note(format_args!(
+            "--min-change, --direction or --last left out {}",
+            counted(dropped as u64, "change")
+        ));
     }
     if let Some(file) = plot {
         let mut shown: Vec<_> = streams.iter().zip(&found).collect();
