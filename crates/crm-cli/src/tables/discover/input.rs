@@ -100,6 +100,11 @@ impl InputFlags {
                 "names that differ only in case, such as \"{name}\", were taken as one; --keep-case tells them apart"
             ));
         }
+        if format != Format::Text && (seen.features.has("NA") || seen.observations.has("NA")) {
+            note(
+                "\"NA\" was taken as a name; if it stands for a missing one, leave those rows out",
+            );
+        }
         let all = match (
             self.observations,
             seen.observations

@@ -30,6 +30,14 @@ impl Numbering {
         self.numbers.len() as u64
     }
 
+    pub fn has(&self, text: &str) -> bool {
+        self.numbers.contains_key(&*if self.keeps_case {
+            text.into()
+        } else {
+            text.to_lowercase()
+        })
+    }
+
     /// The number of a text that is not empty. A no-break space looks like a space, and is one.
     pub fn of(&mut self, text: &str) -> u64 {
         if self.last.0 != text {

@@ -123,6 +123,7 @@ impl ShapeFlags {
             (Some(_), Some(_)) => bail!(Usage("--features-in applies only to a matrix".into())),
             (Some(format), None) => format,
             (None, None) if named.is_empty() => likely_format(table)?,
+            (None, None) if named.len() > 3 => Format::Matrix,
             (None, None) => Format::Pairs,
         };
         let columns = table.columns();
@@ -254,7 +255,7 @@ fn likely_columns(table: &Table, format: Format) -> Result<Vec<usize>> {
     let mut chosen = Vec::new();
     for (&role, &found) in roles.iter().zip(&found) {
         // A column with no telling name is a count only in a file that has no other use for it.
-        let may_guess = !has_spare && !(role == Role::Count && is_exact(0) && is_exact(1));
+        let may_guess = !(has_spare || role == Role::Count && is_exact(0) && is_exact(1));
         let guess = || {
             others
                 .next()
