@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     rows::priors::run(&mut board)?;
     rows::filters::run(&mut board);
     rows::changes::run(&mut board);
+    rows::gibbs::run(&mut board)?;
 
     let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target");
     std::fs::create_dir_all(&target)?;

@@ -94,6 +94,11 @@ impl Scoreboard {
         Self { only, rows }
     }
 
+    /// Whether the row `name` is to be timed.
+    pub fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| name.contains(part))
+    }
+
     /// Times the slowest of `ours` beside the fastest of `peers`, all interleaved.
     pub fn compare<'a>(
         &mut self,
@@ -101,7 +106,7 @@ impl Scoreboard {
         ours: impl IntoIterator<Item = Work<'a>>,
         peers: impl IntoIterator<Item = (&'static str, Work<'a>)>,
     ) {
-        if !self.only.is_empty() && !self.only.iter().any(|part| name.contains(part)) {
+        if !self.wants(name) {
             return;
         }
         let mut ours: Vec<_> = ours.into_iter().collect();

@@ -2,4 +2,5 @@
 
 pub mod changes;
 pub mod filters;
+pub mod gibbs;
 pub mod priors;

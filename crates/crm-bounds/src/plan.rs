@@ -1,5 +1,6 @@
 //! The smallest approximation that meets a tolerance.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crm_core::{Approximation, Error, Sampler, check_count};
@@ -74,6 +75,38 @@ impl Plan {
         choices
             .find(|choice| choice.approximation.has_fixed_count())
             .ok_or_else(reason)
+    }
+}
+
+/// A line for each option.
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let recommended = self.recommended().ok().map(|choice| choice.method);
+        for PlanOption { method, outcome } in &self.options {
+            match outcome {
+                Ok(Choice {
+                    level,
+                    expected_atoms,
+                    error,
+                    ..
+                }) => {
+                    let note = if recommended == Some(*method) {
+                        ", recommended"
+                    } else {
+                        ""
+                    };
+                    writeln!(
+                        f,
+                        "{method:19}  level {level}, {expected_atoms:.1} atoms, error {error:.3e}{note}"
+                    )
+                }
+                Err(Error::Unavailable { reason, .. }) => {
+                    writeln!(f, "{method:19}  does not exist: {reason}")
+                }
+                Err(error) => writeln!(f, "{method:19}  {error}"),
+            }?;
+        }
+        Ok(())
     }
 }
 

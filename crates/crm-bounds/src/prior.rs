@@ -1,5 +1,7 @@
 //! A prior with its kind of data, and the representations that it has.
 
+use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use crm_core::{Approximation, Error, GammaProcess, PitmanYor, Poisson, Process, Usage};
@@ -71,6 +73,26 @@ impl Method {
         }
     }
 }
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Method {
+    type Err = UnknownMethod;
+
+    fn from_str(name: &str) -> Result<Self, UnknownMethod> {
+        let found = Self::ALL.into_iter().find(|method| method.name() == name);
+        found.ok_or_else(|| UnknownMethod(name.into()))
+    }
+}
+
+/// A text that is no [`Method`]'s name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{:?} is no representation; use one of {}", .0, Method::ALL.map(Method::name).join(", "))]
+pub struct UnknownMethod(pub String);
 
 /// An infinite prior, and how data arise from it. Start here to [plan](Prior::plan).
 ///

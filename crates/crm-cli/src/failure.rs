@@ -26,6 +26,10 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
         Some(message) => (message, 2),
         None if error.chain().any(|cause| cause.is::<Usage>()) => (describe(error), 2),
         None if error.is::<ChangesLeft>() => (describe(error), 3),
+        None if matches!(error.downcast_ref(), Some(Error::Numeric(_))) => {
+            let advice = "choose another --rep, or a less extreme --mass, --rate, --concentration or --discount";
+            (format!("{}; {advice}", describe(error)), 1)
+        }
         None => (describe(error), 1),
     };
     // With standard error closed too, there is nobody left to tell.

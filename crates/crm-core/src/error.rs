@@ -21,6 +21,26 @@ pub enum Error {
         /// The slope of ln ν against ln θ at very small weights.
         power: f64,
     },
+    /// A user's density is 0, infinite or NaN at small weights.
+    #[error(
+        "the log density is {ln_density} at a weight of {weight:e}. A difference such as 1 - exp(-θ) cancels there: \
+         write it with exp_m1 or ln_1p, and take ln θ from Weight::ln"
+    )]
+    Cancellation {
+        /// Where it was read.
+        weight: f64,
+        /// What it gave.
+        ln_density: f64,
+    },
+    /// The task needs the probabilities of counts, which this likelihood does not give.
+    #[error("the likelihood does not implement ln_probability for a count of {0}")]
+    NoProbability(u64),
+    /// The task is for normalised priors and this one is not, or the other way round.
+    #[error("this needs a prior {0}")]
+    OtherPrior(&'static str),
+    /// No value of a parameter gives the expected number of clusters or features that was asked for.
+    #[error("no value of the parameter gives an expected number of {0}")]
+    NoSuchCount(f64),
     /// The measure has weights at which a likelihood, mapping or proposal is not defined.
     #[error("the {what} needs weights below {limit}, but this process has larger ones")]
     OutsideSupport {

@@ -6,6 +6,7 @@ mod likelihoods;
 pub mod mappings;
 mod measures;
 mod poisson;
+mod posterior;
 mod process;
 pub mod sampling;
 
@@ -19,6 +20,7 @@ pub use measures::{
     BetaPrimeProcess, BetaProcess, GammaProcess, LomaxProcess, PitmanYor, StableProcess,
 };
 pub use poisson::PoissonProcess;
+pub use posterior::{FixedAtom, Posterior};
 pub use process::{InverseTail, Process, Usage, WeightFunction};
 pub use sampling::{Approximation, Draw, Sampler};
 

@@ -1,6 +1,6 @@
 //! The four built-in likelihoods.
 
-use crm_math::special::{ln_1m_exp, ln_1p_exp};
+use crm_math::special::{ln_1m_exp, ln_1p_exp, ln_gamma, ln_gamma_ratio};
 use crm_traits::{Likelihood, LikelihoodForm, ParameterError, Support, Weight};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
@@ -27,6 +27,10 @@ impl Likelihood for Poisson {
 
     fn sample_positive(&self, weight: Weight, rng: &mut dyn Rng) -> Option<u64> {
         poisson(after_first_event(weight.value(), rng), rng)?.checked_add(1)
+    }
+
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        Some(ln_power(weight, count) - weight.value() - ln_gamma(count as f64 + 1.0))
     }
 
     fn form(&self) -> Option<LikelihoodForm> {
@@ -56,6 +60,14 @@ impl Likelihood for Bernoulli {
         Some(1)
     }
 
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        Some(match count {
+            0 => weight.ln_complement(),
+            1 => weight.ln(),
+            _ => f64::NEG_INFINITY,
+        })
+    }
+
     fn form(&self) -> Option<LikelihoodForm> {
         Some(LikelihoodForm::Complement(1.0))
     }
@@ -81,6 +93,10 @@ impl Likelihood for OddsBernoulli {
 
     fn sample_positive(&self, _: Weight, _: &mut dyn Rng) -> Option<u64> {
         Some(1)
+    }
+
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        Bernoulli.ln_probability(count, Weight::from_ln_odds(weight.ln()))
     }
 
     fn form(&self) -> Option<LikelihoodForm> {
@@ -131,8 +147,22 @@ impl Likelihood for NegativeBinomial {
         poisson(mean, rng)?.checked_add(first)
     }
 
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        let ln_ways = ln_gamma_ratio(self.failures, count as f64) - ln_gamma(count as f64 + 1.0);
+        Some(ln_ways + ln_power(weight, count) + self.failures * weight.ln_complement())
+    }
+
     fn form(&self) -> Option<LikelihoodForm> {
         Some(LikelihoodForm::Complement(self.failures))
+    }
+}
+
+/// ln θ^count, which is 0 for a count of 0 even if θ is 0.
+fn ln_power(weight: Weight, count: u64) -> f64 {
+    if count == 0 {
+        0.0
+    } else {
+        count as f64 * weight.ln()
     }
 }
 

@@ -3,7 +3,7 @@
 use crm_core::sampling::check_atoms;
 use crm_core::{Draw, Error, PitmanYor};
 use crm_math::random::Lanes;
-use crm_math::special::ln_gamma;
+use crm_math::special::{ln_gamma, ln_gamma_ratio};
 use crm_traits::{Interval, ParameterError, Weight};
 use rand::Rng;
 use rand::distr::Distribution;
@@ -41,6 +41,58 @@ impl Dirichlet {
         })
     }
 
+    /// The law with any `concentrations`, such as α times a shared measure's weights in a hierarchy.
+    ///
+    /// # Errors
+    /// If there are none, or one is not from 10⁻³⁰⁰ to 10³⁰⁰.
+    pub fn from_concentrations(concentrations: Vec<f64>) -> Result<Self, ParameterError> {
+        crate::check_level(concentrations.len() as u64)?;
+        for &concentration in &concentrations {
+            Interval::at_least(1e-300)
+                .at_most(1e300)
+                .check("concentration", concentration)?;
+        }
+        Ok(Self { concentrations })
+    }
+
+    /// The expected weights.
+    pub fn mean(&self) -> Vec<f64> {
+        let total: f64 = self.concentrations.iter().sum();
+        self.concentrations.iter().map(|a| a / total).collect()
+    }
+
+    /// [`Dirichlet::posterior`] for counts that need not be whole, such as sums of responsibilities.
+    ///
+    /// # Errors
+    /// Unless there are K counts, each from 0 to 10³⁰⁰.
+    pub fn updated(&self, counts: &[f64]) -> Result<Self, ParameterError> {
+        self.check_length(counts.len())?;
+        let sum = |(a, &count): (&f64, &f64)| {
+            Ok(a + Interval::at_least(0.0)
+                .at_most(1e300)
+                .check("count", count)?)
+        };
+        let concentrations = self.concentrations.iter().zip(counts).map(sum);
+        Ok(Self {
+            concentrations: concentrations.collect::<Result<_, ParameterError>>()?,
+        })
+    }
+
+    /// The log probability of one sequence of choices that has these `counts`.
+    ///
+    /// # Errors
+    /// As for [`Dirichlet::updated`].
+    pub fn ln_marginal_likelihood(&self, counts: &[f64]) -> Result<f64, ParameterError> {
+        self.updated(counts)?;
+        let each = self
+            .concentrations
+            .iter()
+            .zip(counts)
+            .map(|(&a, &count)| ln_gamma_ratio(a, count));
+        Ok(each.sum::<f64>()
+            - ln_gamma_ratio(self.concentrations.iter().sum(), counts.iter().sum()))
+    }
+
     /// The parameter of each weight.
     pub fn concentrations(&self) -> &[f64] {
         &self.concentrations
@@ -51,15 +103,7 @@ impl Dirichlet {
     /// # Errors
     /// Unless there are K counts.
     pub fn posterior(&self, counts: &[u64]) -> Result<Self, ParameterError> {
-        self.check_length(counts.len())?;
-        Ok(Self {
-            concentrations: self
-                .concentrations
-                .iter()
-                .zip(counts)
-                .map(|(a, &count)| a + count as f64)
-                .collect(),
-        })
+        self.updated(&Vec::from_iter(counts.iter().map(|&count| count as f64)))
     }
 
     /// The log density at the weights with these logarithms, which must sum to 1.

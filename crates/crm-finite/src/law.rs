@@ -1,9 +1,13 @@
 //! The law that each of the K weights has.
 
+use std::collections::BTreeMap;
+
 use crm_core::sampling::{Atoms, Terms, WeightLaw};
-use crm_core::{InverseTail, Process};
+use crm_core::{Error, InverseTail, Process, Usage};
+use crm_math::quadrature::{ln_integral, peak_marks};
 use crm_math::random::Lanes;
-use crm_traits::{Law, ParameterError, Tilt, Weight};
+use crm_math::special::ln_1m_exp;
+use crm_traits::{Interval, Law, Likelihood, ParameterError, Support, Tilt, Weight};
 use rand::distr::Distribution;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -99,13 +103,98 @@ impl AtomLaw {
         } else {
             likelihood.greatest_count() * observations as f64
         };
-        crm_traits::Interval::at_least(0.0)
+        Interval::at_least(0.0)
             .at_most(most)
             .check("total", total as f64)?;
         let updated = self
             .standard()
             .and_then(|prior| likelihood.update(prior, observations, total));
         Ok(updated.map(|law| Self(Kind::Standard(law))))
+    }
+
+    /// E θ.
+    ///
+    /// # Errors
+    /// If it is infinite, or its integral misses its accuracy.
+    pub fn mean(&self) -> Result<f64, Error> {
+        Ok(match self.0 {
+            Kind::Standard(Law::Gamma { shape, rate }) => shape / rate,
+            Kind::Standard(Law::Beta { a, b }) => a / (a + b),
+            Kind::Standard(Law::BetaPrime { a, b }) => {
+                a / (Interval::above(1.0).check("concentration", b)? - 1.0)
+            }
+            _ => self.ln_expectation(|weight| weight.ln())?.exp(),
+        })
+    }
+
+    /// The log probability that the atom gets these `counts`, one from each observation, with its weight
+    /// integrated out.
+    ///
+    /// # Errors
+    /// If the likelihood is not defined at every weight or does not know its
+    /// [probabilities](Likelihood::ln_probability), or the integral misses its accuracy.
+    pub fn ln_marginal_likelihood(
+        &self,
+        likelihood: &impl Likelihood,
+        counts: &[u64],
+    ) -> Result<f64, Error> {
+        Usage::check_support(likelihood, self.support())?;
+        let mut tally = BTreeMap::new();
+        counts
+            .iter()
+            .for_each(|&count| *tally.entry(count).or_insert(0.0) += 1.0);
+        for &count in tally.keys() {
+            let ln_probability = likelihood.ln_probability(count, self.support().weight(-1.0));
+            if ln_probability.ok_or(Error::NoProbability(count))? == f64::NEG_INFINITY {
+                return Ok(f64::NEG_INFINITY);
+            }
+        }
+        let ln_likelihood = |weight| -> f64 {
+            let term = |(&count, times): (&u64, &f64)| {
+                times * likelihood.ln_probability(count, weight).unwrap_or(f64::NAN)
+            };
+            tally.iter().map(term).sum()
+        };
+        if counts.is_empty() {
+            return Ok(0.0);
+        }
+        if counts.iter().all(|&count| count == 0) {
+            // At a high level nearly all the mass lies in a tail that is too long to integrate.
+            let ln_used = self.ln_expectation(|weight| ln_1m_exp(ln_likelihood(weight)))?;
+            if ln_used < -0.1 {
+                return Ok(ln_1m_exp(ln_used));
+            }
+        }
+        self.ln_expectation(ln_likelihood)
+    }
+
+    fn support(&self) -> Support {
+        match &self.0 {
+            Kind::Standard(Law::Beta { .. }) => Support::UNIT,
+            Kind::Standard(_) => Support::POSITIVE,
+            Kind::Tilted { process, .. } => process.support(),
+            Kind::Above { inverse, .. } => inverse.process().support(),
+        }
+    }
+
+    fn ln_expectation(&self, ln_g: impl Fn(Weight) -> f64) -> Result<f64, Error> {
+        let (support, floor) = (self.support(), self.support().coordinate(self.threshold()));
+        let ln_f = |z: f64| {
+            let (weight, ln_slope) = support.weight_and_ln_slope(z);
+            match self.ln_density(weight) {
+                f64::NEG_INFINITY => f64::NEG_INFINITY,
+                ln_density => ln_density + ln_slope + ln_g(weight),
+            }
+        };
+        let peak = peak_marks(ln_f, (floor + 0.1).max(0.0))?;
+        let mut marks: Vec<_> = peak
+            .into_iter()
+            .chain([0.0])
+            .filter(|&mark| mark > floor)
+            .collect();
+        marks.extend([floor, f64::INFINITY]);
+        marks.sort_by(f64::total_cmp);
+        Ok(ln_integral(ln_f, &marks, 1.0, 1e-10)?)
     }
 
     /// Fills `ln_weights`, which must hold zeros.

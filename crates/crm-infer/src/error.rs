@@ -46,6 +46,12 @@ pub enum Error {
         /// How many observations there are.
         observations: u64,
     },
+    /// Rows need more latent features than the limit.
+    #[error("the rows need over {most} features")]
+    TooManyFeatures {
+        /// The limit.
+        most: usize,
+    },
     /// A table has no columns, or too many.
     #[error("the table has {found} numeric columns, but must have 1 to {most}")]
     ColumnCount {

@@ -1,7 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+pub mod diagnostics;
 pub mod discovery;
 mod error;
+pub mod features;
+pub mod gibbs;
 pub mod hmc;
 pub mod mixture;
 

@@ -82,6 +82,13 @@ impl Approximation for InverseLevy {
             self.0.clone().tabulated(crate::greatest_arrival(level))?,
         )))
     }
+
+    fn one_off_terms(&self, level: u64) -> Result<Arc<dyn Terms>, Error> {
+        if (level as f64).min(self.0.large_weights()) < TABLE_COST {
+            return Ok(Arc::new(self.clone()));
+        }
+        self.terms(level)
+    }
 }
 
 impl Terms for InverseLevy {

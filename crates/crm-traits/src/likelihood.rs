@@ -21,6 +21,11 @@ pub trait Likelihood: Debug + Send + Sync + 'static {
     /// A count, given that it is not zero. `None` if it does not fit in a `u64`.
     fn sample_positive(&self, weight: Weight, rng: &mut dyn Rng) -> Option<u64>;
 
+    /// ln h(`count` | θ). Only posteriors need it, so by default it is known for a count of 0 alone.
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        (count == 0).then(|| -self.ln_rate(weight).exp())
+    }
+
     /// π(θ), if it has one of the forms that closed formulas know.
     fn form(&self) -> Option<LikelihoodForm> {
         None
@@ -38,6 +43,10 @@ impl<L: Likelihood + ?Sized> Likelihood for Arc<L> {
 
     fn sample_positive(&self, weight: Weight, rng: &mut dyn Rng) -> Option<u64> {
         L::sample_positive(self, weight, rng)
+    }
+
+    fn ln_probability(&self, count: u64, weight: Weight) -> Option<f64> {
+        L::ln_probability(self, count, weight)
     }
 
     fn form(&self) -> Option<LikelihoodForm> {

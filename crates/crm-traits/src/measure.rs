@@ -8,8 +8,13 @@ use crate::{LikelihoodForm, Mapping, Support, Weight};
 /// The intensity ν(θ) dθ of the atoms' weights in a completely random measure.
 ///
 /// A log density and a support are enough for the representations, bounds and plans of the other
-/// crates. The density must be smooth in ln θ on a scale of about 0.1, and must tend to
-/// C θ^(−1−d) as θ → 0, for some 0 ≤ d < 1.
+/// crates. The density must
+///
+/// - tend to C θ^(−1−d) as θ → 0, for some 0 ≤ d < 1. So there are infinitely many atoms, with a
+///   finite sum. A measure with finitely many, as a negative discount gives, needs no approximation:
+///   draw a Poisson number of independent weights;
+/// - keep its digits down to θ = e⁻⁸⁰. Work from [`Weight::ln`], and write 1 − e^(−θ) with `exp_m1`;
+/// - be smooth in ln θ on a scale of about 0.1, and have a finite integral above any θ > 0.
 ///
 /// ```
 /// use crm_traits::{LevyMeasure, Support, Weight};

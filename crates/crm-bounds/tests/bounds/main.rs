@@ -4,6 +4,7 @@ mod common;
 mod conformance;
 mod draws;
 mod non_nested;
+mod posteriors;
 mod properties;
 mod reference;
 mod simulation;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use crm_bounds::crm_core::{GammaProcess, Poisson};
 use crm_bounds::{Bound, Check, Method, Prior};
 use rand::RngExt;
-use rand::rngs::StdRng;
+use rand::rngs::ChaCha12Rng;
 use serde::Serialize;
 
 use crate::output::{TextTable, number};
@@ -26,7 +26,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(rng: &mut StdRng) -> Result<Self> {
+    pub fn new(rng: &mut ChaCha12Rng) -> Result<Self> {
         let prior = Prior::new(GammaProcess::new(1.0, 1.0, 0.0)?, Poisson)?;
         let choice = prior.choose(Method::Bondesson, OBSERVATIONS, TOLERANCE)?;
         Ok(Self {

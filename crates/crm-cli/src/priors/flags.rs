@@ -11,7 +11,7 @@ use crm_bounds::crm_core::{
 };
 use crm_bounds::{Method, Prior};
 use rand::SeedableRng;
-use rand::rngs::StdRng;
+use rand::rngs::ChaCha12Rng;
 
 use crate::count;
 use crate::failure::Usage;
@@ -37,7 +37,7 @@ pub enum LikelihoodName {
     OddsBernoulli,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Prior")]
 pub struct PriorFlags {
     /// The process [default: gamma; dirichlet for a mixture]
@@ -171,13 +171,7 @@ impl PriorFlags {
 
 /// Parses `--rep`.
 pub fn method_parser() -> impl TypedValueParser<Value = Method> {
-    let find = |name: String| {
-        Method::ALL
-            .into_iter()
-            .find(|method| method.name() == name)
-            .ok_or("no such representation")
-    };
-    PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(find)
+    PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(|name| name.parse::<Method>())
 }
 
 /// Parses `-n` and `-k`.
@@ -193,7 +187,8 @@ pub struct SeedFlag {
 }
 
 impl SeedFlag {
-    pub fn rng(&self) -> StdRng {
-        self.seed.map_or_else(rand::make_rng, StdRng::seed_from_u64)
+    pub fn rng(&self) -> ChaCha12Rng {
+        self.seed
+            .map_or_else(rand::make_rng, ChaCha12Rng::seed_from_u64)
     }
 }

@@ -1,6 +1,7 @@
 //! The commands on priors with infinitely many atoms.
 
 mod bound;
+mod expected;
 mod flags;
 mod plan;
 mod reach;

@@ -6,6 +6,7 @@ use crm_bounds::{Choice, Error, Method, PlanOption, Prior};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::expected::{Count, Solved};
 use super::flags::{DEFAULT_TOLERANCE, PriorFlags, ProcessName, count_parser};
 use crate::output::{self, TextTable, number};
 use crate::plot::{Axis, Chart, Color, Layer, Panel, PlotFlag};
@@ -13,6 +14,7 @@ use crate::plot::{Axis, Chart, Color, Layer, Panel, PlotFlag};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   crm plan --process beta --mass 3 --concentration 2 -n 1e4 --plot plan.svg
+  crm plan --process dirichlet -n 1000 --expected 10
   crm plan --process dirichlet -k 30        (how many observations do 30 atoms serve?)")]
 pub struct Plan {
     /// The number of observations
@@ -21,6 +23,9 @@ pub struct Plan {
     /// Ask the reverse: how many observations does this level serve?
     #[arg(short = 'k', long, value_name = "K", value_parser = count_parser(), allow_hyphen_values = true, conflicts_with_all = ["observations", "plot"])]
     level: Option<u64>,
+    /// Set the mass, or else the concentration, so that this many clusters or features are expected
+    #[arg(long, value_name = "COUNT", allow_hyphen_values = true, requires = "observations", conflicts_with_all = ["mass", "level"])]
+    expected: Option<f64>,
     /// The most error to accept, in total variation
     #[arg(long, default_value_t = DEFAULT_TOLERANCE, allow_hyphen_values = true)]
     tolerance: f64,
@@ -37,6 +42,9 @@ pub struct Plan {
 struct Report {
     recommended: Option<Method>,
     options: Vec<OptionReport>,
+    count: Option<Count>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    solved: Option<Solved>,
 }
 
 #[derive(Serialize)]
@@ -51,17 +59,33 @@ struct OptionReport {
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let prior = self.prior.prior(ProcessName::Gamma)?;
+        let mut flags = self.prior;
+        let solved = (self.expected.zip(self.observations))
+            .map(|(count, n)| Solved::new(&mut flags, n, count))
+            .transpose()?;
+        let prior = flags.prior(ProcessName::Gamma)?;
         let Some(observations) = self.observations else {
             return super::reach::run(&prior, self.level.unwrap_or(0), self.tolerance, self.json);
         };
         let plot = self.plot.file(&[])?;
-        let plan = in_parallel(&prior, observations, self.tolerance)?;
+        let (plan, count) = rayon::join(
+            || in_parallel(&prior, observations, self.tolerance),
+            || Count::new(&prior, observations),
+        );
+        let plan = plan?;
         if let Some(file) = plot {
             chart(&prior, &plan, observations, self.tolerance)?.save(&file)?;
         }
         if !self.json {
-            return Ok(output::print(table(&plan))?);
+            let [solved, count] = [
+                solved.map(|solved| solved.to_string()),
+                count.map(|count| count.to_string()),
+            ]
+            .map(Option::unwrap_or_default);
+            return Ok(output::print(format_args!(
+                "{solved}{}{count}",
+                table(&plan)
+            ))?);
         }
         let report = |option: &PlanOption| {
             let choice = option.outcome.as_ref().ok();
@@ -77,6 +101,8 @@ impl Plan {
         Ok(output::print_json(&Report {
             recommended,
             options: plan.options().iter().map(report).collect(),
+            count,
+            solved,
         })?)
     }
 }

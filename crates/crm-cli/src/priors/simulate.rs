@@ -7,7 +7,7 @@ use crm_bounds::crm_core::{
 use crm_bounds::crm_superpose::{self, SizeBiased};
 use crm_bounds::{Error, Method, Prior};
 use rand::distr::Distribution;
-use rand::rngs::StdRng;
+use rand::rngs::ChaCha12Rng;
 
 use super::flags::{
     LikelihoodName, Named, PriorFlags, ProcessName, SeedFlag, count_parser, method_parser,
@@ -105,7 +105,7 @@ impl Simulate {
         prior: &Prior,
         method: Method,
         level: u64,
-        mut rng: StdRng,
+        mut rng: ChaCha12Rng,
     ) -> Result<Data> {
         let draw = prior
             .approximation(method)?
@@ -127,7 +127,7 @@ impl Simulate {
         })
     }
 
-    fn exact(&self, prior: &Prior, mut rng: StdRng) -> Result<Data> {
+    fn exact(&self, prior: &Prior, mut rng: ChaCha12Rng) -> Result<Data> {
         let (n, rng) = (self.observations, &mut rng);
         let named = self.prior.named(ProcessName::Gamma)?;
         let Some(measure) = prior

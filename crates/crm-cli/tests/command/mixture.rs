@@ -215,8 +215,8 @@ fn a_search_cut_short_says_so() {
 fn bad_flags_and_files_are_named() {
     let folder = Folder::with(plain());
     for (flags, named) in [
-        ("--process beta", "--process"),
-        ("--rep thinning", "--rep"),
+        ("--process beta --method variational", "--process"),
+        ("--rep thinning --method variational", "--rep"),
         ("--discount 0.2 --rep non-nested", "--rep"),
         ("--tolerance 0", "--tolerance"),
         ("--concentration -1", "--concentration"),
@@ -237,4 +237,55 @@ fn bad_flags_and_files_are_named() {
     ] {
         Folder::with(file).assert_fails("mixture in.csv", 1, parts);
     }
+}
+
+#[test]
+fn gibbs_serves_any_prior_and_its_fit_can_be_stored() {
+    let folder = Folder::with(plain());
+    let report = folder.json(
+        "mixture in.csv --process gamma --discount 0.1 --sweeps 400 --save fit.json --co-clustering pairs.csv --plot out.svg --probabilities a.csv",
+    );
+    assert_eq!(
+        (&report["rep"], &report["cluster_count"][0]["count"]),
+        (&json!("inverse-levy"), &json!(2))
+    );
+    assert!(report["cluster_count"][0]["probability"].as_f64().unwrap() > 0.5);
+    assert!(report["effective_size"]["ln_likelihood"].as_f64().unwrap() > 50.0);
+    assert!(
+        folder.read("out.svg").contains("90% band")
+            && folder.read("pairs.csv").lines().count() == 121
+    );
+    let applied = folder.json("mixture in.csv --model fit.json --probabilities b.csv");
+    assert_eq!(
+        (&applied["clusters"], folder.read("a.csv")),
+        (&report["clusters"], folder.read("b.csv"))
+    );
+    assert!(folder.json("mixture in.csv")["cluster_count"].is_null());
+    folder.assert_fails(
+        "mixture in.csv --method variational --process gamma --discount 0.5",
+        2,
+        &["gibbs"],
+    );
+    folder.assert_fails("mixture in.csv --method gibbs --sweeps 1", 2, &["--sweeps"]);
+}
+
+#[test]
+fn a_plan_says_how_many_clusters_to_expect_and_solves_for_them() {
+    let folder = Folder::with("");
+    let count = &folder.json("plan --process dirichlet -n 3")["count"];
+    assert!((count["mean"].as_f64().unwrap() - 11.0 / 6.0).abs() < 1e-12);
+    let solved = &folder.json("plan --process beta -n 3 --expected 11")["solved"];
+    assert!(
+        solved["parameter"] == "mass" && (solved["value"].as_f64().unwrap() - 6.0).abs() < 1e-9
+    );
+    folder.assert_fails(
+        "plan --process dirichlet -n 3 --expected 4",
+        2,
+        &["--expected"],
+    );
+    folder.assert_fails(
+        "bound --process lomax --mass 1e-6 --rate 1e-6 --normalized --rep rejection -n 100 -k 10",
+        1,
+        &["--mass"],
+    );
 }

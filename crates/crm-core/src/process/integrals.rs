@@ -117,7 +117,7 @@ impl Process {
         self.ln_integral(|weight| g.ln_value(scaled(weight)), &[edge], tolerance)
     }
 
-    fn integrand(&self, ln_g: impl Fn(Weight) -> f64) -> impl Fn(f64) -> f64 {
+    pub(super) fn integrand(&self, ln_g: impl Fn(Weight) -> f64) -> impl Fn(f64) -> f64 {
         move |z| match self.at(z) {
             (_, f64::NEG_INFINITY) => f64::NEG_INFINITY,
             (weight, ln_density) => ln_density + ln_g(weight),

@@ -5,6 +5,7 @@ mod integrals;
 mod inverse;
 mod outline;
 mod tail;
+mod tilting;
 mod usage;
 
 use std::sync::{Arc, OnceLock};

@@ -198,5 +198,12 @@ fn leading_term(measure: &dyn LevyMeasure) -> Result<(f64, f64, f64), Error> {
             return Ok((depth, near.1 + discount * near.0, discount));
         }
     }
+    if power.is_nan() {
+        let weight = measure.support().weight(-80.0);
+        return Err(Error::Cancellation {
+            weight: weight.value(),
+            ln_density: measure.ln_density(weight),
+        });
+    }
     Err(Error::NotALevyMeasure { power })
 }

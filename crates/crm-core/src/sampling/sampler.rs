@@ -57,14 +57,24 @@ pub trait Approximation: Representation {
     /// If the level is past [`MAX_COUNT`](crate::MAX_COUNT), a draw would pass [`MAX_ATOMS`], or a
     /// table cannot be built.
     fn sampler(&self, level: u64) -> Result<Sampler, Error> {
-        check_count("level", level)?;
-        let expected_atoms = check_atoms(self.expected_atoms(level)?)?;
-        Ok(Sampler {
-            terms: self.terms(level)?,
-            level,
-            expected_atoms,
-            has_fixed_count: self.has_fixed_count(),
-        })
+        Sampler::new(self, level, || self.terms(level))
+    }
+
+    /// [`terms`](Self::terms), without the tables that a draw or two would not pay for.
+    ///
+    /// # Errors
+    /// As for those.
+    fn one_off_terms(&self, level: u64) -> Result<Arc<dyn Terms>, Error> {
+        self.terms(level)
+    }
+
+    /// A sampler that is quick to make and slower to draw from, for parameters that change from draw to
+    /// draw, as in each sweep of a chain.
+    ///
+    /// # Errors
+    /// As for [`sampler`](Self::sampler).
+    fn one_off_sampler(&self, level: u64) -> Result<Sampler, Error> {
+        Sampler::new(self, level, || self.one_off_terms(level))
     }
 }
 
@@ -91,6 +101,21 @@ pub struct Sampler {
 }
 
 impl Sampler {
+    fn new<A: Approximation + ?Sized>(
+        form: &A,
+        level: u64,
+        terms: impl FnOnce() -> Result<Arc<dyn Terms>, Error>,
+    ) -> Result<Self, Error> {
+        check_count("level", level)?;
+        let expected_atoms = check_atoms(form.expected_atoms(level)?)?;
+        Ok(Self {
+            terms: terms()?,
+            level,
+            expected_atoms,
+            has_fixed_count: form.has_fixed_count(),
+        })
+    }
+
     /// The level K.
     pub fn level(&self) -> u64 {
         self.level

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
-use crm_math::special::ndtri;
 use nuts_rs::{
     Chain, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
 };
-use rand::{Rng, SeedableRng, rngs::StdRng};
+use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha12Rng};
 use rayon::prelude::*;
 
 use crate::Error;
+use crate::diagnostics::Mixing;
+
+/// A chain tries this many starts, each half as far from the given one as the last.
+const STARTS: i32 = 40;
 
 /// The No-U-Turn sampler (Hoffman and Gelman, 2014) of `nuts-rs`, with chains run in parallel.
 ///
@@ -45,19 +48,20 @@ impl Nuts {
         self
     }
 
-    /// Samples from `start`. `ln_density` takes a position, writes its gradient and returns its
+    /// Samples from around `start`: each chain begins up to 1 away in each coordinate, as R̂ assumes.
+    /// `ln_density` takes a position, writes its gradient and returns its
     /// value. The draws depend on `rng`, and not on the number of threads.
     ///
     /// # Errors
-    /// If the density or its gradient is not finite at the start, or a setting is invalid.
+    /// If the density or its gradient is not finite near the start, or a setting is invalid.
     pub fn sample<R: Rng + ?Sized>(
         &self,
         start: &[f64],
         ln_density: impl Fn(&[f64], &mut [f64]) -> f64 + Sync,
         rng: &mut R,
     ) -> Result<Chains, Error> {
-        let generators: Vec<StdRng> = (0..self.settings.num_chains)
-            .map(|_| StdRng::from_rng(rng))
+        let generators: Vec<ChaCha12Rng> = (0..self.settings.num_chains)
+            .map(|_| ChaCha12Rng::from_rng(rng))
             .collect();
         let chains = generators
             .into_par_iter()
@@ -74,7 +78,16 @@ impl Nuts {
                     .settings
                     .new_chain(index as u64, math, &mut rng)
                     .map_err(|e| failed(&e))?;
-                chain.set_position(start).map_err(|e| failed(&e))?;
+                let mut try_start = |halvings: i32| {
+                    let near = start
+                        .iter()
+                        .map(|x| x + rng.random_range(-1.0..1.0) * 0.5f64.powi(halvings));
+                    chain.set_position(&Vec::from_iter(near))
+                };
+                let started = (1..STARTS).fold(try_start(0), |last, halvings| {
+                    last.or_else(|_| try_start(halvings))
+                });
+                started.map_err(|e| failed(&e))?;
                 let (mut draws, mut divergences) = (Vec::new(), 0);
                 for _ in 0..self.settings.num_tune + self.settings.num_draws {
                     let (position, progress) = chain.draw().map_err(|e| failed(&e))?;
@@ -115,47 +128,16 @@ impl Chains {
     /// Bürkner, 2021): the greater of its value and that of the distance from the median. Under
     /// 1.01, the chains agree. It is NaN for a constant, or for under four draws a chain.
     pub fn r_hat(&self, quantity: impl Fn(&[f64]) -> f64) -> f64 {
-        let half = self.chains.first().map_or(0, |chain| chain.len() / 2);
-        if half < 2 {
-            return f64::NAN;
-        }
-        let draws = self.chains.iter().flat_map(|chain| &chain[..2 * half]);
-        let values: Vec<f64> = draws.map(|position| quantity(position)).collect();
-        let median = *values
-            .clone()
-            .select_nth_unstable_by(values.len() / 2, f64::total_cmp)
-            .1;
-        let folded: Vec<f64> = values.iter().map(|value| (value - median).abs()).collect();
-        ranked_r_hat(&values, half).max(ranked_r_hat(&folded, half))
+        self.mixing(quantity).r_hat
     }
-}
 
-/// R̂ of the normal scores of `values`, which are in runs of `length`.
-fn ranked_r_hat(values: &[f64], length: usize) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let score = |value: &f64| {
-        let ends = sorted.partition_point(|x| x < value) + sorted.partition_point(|x| x <= value);
-        ndtri((0.5 * ends as f64 + 0.125) / (values.len() as f64 + 0.25))
-    };
-    let scores: Vec<f64> = values.iter().map(score).collect();
-    let (means, variances): (Vec<f64>, Vec<f64>) =
-        scores.chunks(length).map(mean_and_variance).unzip();
-    let (between, within) = (mean_and_variance(&means).1, mean_and_variance(&variances).0);
-    (1.0 - (length as f64).recip() + between / within).sqrt()
-}
-
-fn mean_and_variance(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    (
-        mean,
-        values
-            .iter()
-            .map(|value| (value - mean).powi(2))
-            .sum::<f64>()
-            / (count - 1.0),
-    )
+    /// That R̂, with the effective sample size.
+    pub fn mixing(&self, quantity: impl Fn(&[f64]) -> f64) -> Mixing {
+        let values = |chain: &Vec<Box<[f64]>>| {
+            Vec::from_iter(chain.iter().map(|position| quantity(position)))
+        };
+        Mixing::of(&Vec::from_iter(self.chains.iter().map(values)))
+    }
 }
 
 struct Density<F> {
@@ -201,33 +183,5 @@ impl<F: Fn(&[f64], &mut [f64]) -> f64> CpuLogpFunc for Density<F> {
         position: &[f64],
     ) -> Result<Vec<f64>, CpuMathError> {
         Ok(position.to_vec())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-
-    #[test]
-    fn r_hat_notices_a_chain_that_is_shifted_or_wider() {
-        let mut rng = StdRng::seed_from_u64(1);
-        let mut r_hat = |shift: f64, width: f64| {
-            let mut chain = |shift: f64, width: f64| {
-                (0..1000)
-                    .map(|_| Box::from([shift + width * rng.random_range(-1.0..1.0)]))
-                    .collect()
-            };
-            let chains = vec![chain(0.0, 1.0), chain(0.0, 1.0), chain(shift, width)];
-            Chains {
-                chains,
-                divergences: 0,
-            }
-            .r_hat(|position| position[0])
-        };
-        assert!((r_hat(0.0, 1.0) - 1.0).abs() < 0.004);
-        assert!(r_hat(0.4, 1.0) > 1.03);
-        assert!(r_hat(0.0, 2.0) > 1.03);
     }
 }

@@ -13,13 +13,82 @@ pub struct BlockFit {
     /// For each component: its share of the rows, the posterior mean of its covariance, and the first
     /// component of its cluster.
     pub shares: Vec<f64>,
-    covariances: Vec<DMatrix<f64>>,
+    pub covariances: Vec<DMatrix<f64>>,
     pub clusters: Vec<usize>,
+    pub base: Base,
     pub weights: WeightPrior,
     pub stop: Stop,
     /// The evidence bound after each iteration, in the table's units.
     pub bounds: Vec<f64>,
     pub principal_axes: Option<usize>,
+}
+
+/// The rows of some columns as the model takes them, each with the weight of its draws.
+pub struct BlockRows {
+    layout: Layout,
+    /// Which distinct rows they are.
+    pub used: Vec<usize>,
+    pub rows: Rows,
+    noise: DVector<f64>,
+    projection: Option<Projection>,
+}
+
+impl BlockRows {
+    /// The `chosen` columns, in those of the distinct rows `sample`, or of all, that have a value there.
+    pub fn new(table: &Table, chosen: &[usize], sample: Option<&[usize]>) -> Self {
+        let (columns, data) = (&table.frame.columns, table.data);
+        let layout = Layout::new(columns, chosen);
+        let has_value = |&at: &usize| chosen.iter().any(|&j| !data[(table.rows[at], j)].is_nan());
+        let mut used = sample.map_or_else(Vec::new, |sample| {
+            sample.iter().copied().filter(has_value).collect()
+        });
+        if used.is_empty() {
+            used.extend((0..table.rows.len()).filter(has_value));
+        }
+        let mut rows = layout.rows(columns, data, used.len(), |row| table.rows[used[row]]);
+        let mut noise = DVector::from_iterator(
+            rows.columns(),
+            layout.numbers.iter().map(|&j| columns[j].noise),
+        );
+        let projection = project(&mut rows, &mut noise);
+        Self {
+            rows: rows.with_weights(|row| table.draws(used[row])),
+            layout,
+            used,
+            noise,
+            projection,
+        }
+    }
+
+    /// From the axes of the rows to the columns.
+    pub fn lift(&self, mean: &DVector<f64>, spread: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
+        match &self.projection {
+            Some(projection) => projection.lift(mean, &spread),
+            None => (mean.clone(), spread),
+        }
+    }
+
+    pub fn covariance(&self, base: &Base, component: &Component) -> DMatrix<f64> {
+        self.lift(&component.mean, base.covariance(component)).1
+    }
+
+    /// The law of a new row in `component`.
+    pub fn law(&self, base: &Base, component: &Component, weight: f64) -> Law {
+        let freedom = component.freedom - self.rows.columns() as f64 + 1.0;
+        let widening = (1.0 + component.mean_strength.recip()) / freedom;
+        let (mean, scale) = self.lift(
+            &component.mean,
+            base.posterior_scale(&component.moments) * widening,
+        );
+        let ln_shares = base.categories.ln_mean_shares(&component.moments.tallies);
+        Law {
+            weight,
+            freedom,
+            mean,
+            scale,
+            ln_shares,
+        }
+    }
 }
 
 impl BlockFit {
@@ -32,14 +101,9 @@ impl BlockFit {
         observe: &Observer,
     ) -> Self {
         let (columns, data) = (&table.frame.columns, table.data);
-        let layout = Layout::new(columns, chosen);
-        let has_value = |&at: &usize| chosen.iter().any(|&j| !data[(table.rows[at], j)].is_nan());
-        let mut used = sample.map_or_else(Vec::new, |sample| {
-            sample.iter().copied().filter(has_value).collect()
-        });
-        if used.is_empty() {
-            used.extend((0..table.rows.len()).filter(has_value));
-        }
+        let mut block = BlockRows::new(table, chosen, sample);
+        let used = std::mem::take(&mut block.used);
+        let BlockRows { layout, rows, .. } = &block;
         let ln_stretch = |&j: &usize| {
             let present = used
                 .iter()
@@ -48,50 +112,51 @@ impl BlockFit {
         };
         let ln_stretch: f64 = chosen.iter().map(ln_stretch).sum();
 
-        let mut rows = layout.rows(columns, data, used.len(), |row| table.rows[used[row]]);
-        let mut noise = DVector::from_iterator(
-            rows.columns(),
-            layout.numbers.iter().map(|&j| columns[j].noise),
-        );
-        let projection = project(&mut rows, &mut noise);
-        let copied = table
-            .has_repeats()
-            .then(|| rows.clone().with_weights(|row| table.copies(used[row])));
-        let rows = rows.with_weights(|row| table.draws(used[row]));
+        let copied = table.has_repeats().then(|| {
+            let mut copies: Vec<_> = used
+                .iter()
+                .map(|&at| table.copies(at) / table.draws(at))
+                .collect();
+            let usual = *copies
+                .select_nth_unstable_by(used.len() / 2, f64::total_cmp)
+                .1;
+            (
+                rows.clone().with_weights(|row| table.copies(used[row])),
+                usual,
+            )
+        });
         drop(used);
 
-        let vague = Base::vague(noise, categories(&rows, &layout, columns));
-        let (mut search, stop) = Search::best(&rows, &vague, settings, observe);
-        let clusters = search.clusters();
-        let (base, components) = (&search.base, &search.state.components);
-        let draws: Vec<f64> = components.iter().map(Component::count).collect();
-        let counts = copied
-            .filter(|_| !draws.is_empty())
-            .map_or_else(|| draws.clone(), |rows| search.counts_in(&rows));
-        let (total, all_draws) = (counts.iter().sum::<f64>(), draws.iter().sum::<f64>());
-        let shares: Vec<f64> = counts.iter().map(|count| count / total).collect();
+        let vague = Base::vague(block.noise.clone(), categories(rows, layout, columns));
+        let (mut search, stop) = Search::best(rows, &vague, settings, observe);
+        let mut components = search.state.components.clone();
+        let mut support: Vec<f64> = components.iter().map(Component::count).collect();
+        let all_draws: f64 = support.iter().sum();
+        let covariance = |component: &Component| block.covariance(&search.base, component);
+        let mut covariances: Vec<_> = components.iter().map(covariance).collect();
+        if let Some((copied, usual)) = copied.filter(|_| !components.is_empty()) {
+            // The draws decide which components there are. Their moments are those of all the rows, with the
+            // weight of the draws. A row that is there far more often than most, as 0 may be, speaks for as many.
+            let all = search.moments_in(&copied);
+            covariances = (all
+                .iter()
+                .map(|moments| covariance(&Component::new(moments.clone(), &search.base))))
+            .collect();
+            let factor = all_draws / all.iter().map(|moments| moments.count).sum::<f64>();
+            for ((moments, component), support) in all.iter().zip(&mut components).zip(&mut support)
+            {
+                *support = support.max(moments.count / usual);
+                *component = Component::new(moments.weighted(factor), &search.base);
+            }
+        }
+        let (clusters, base) = (search.clusters(&support), &search.base);
+        let shares: Vec<f64> = components.iter().map(|c| c.count() / all_draws).collect();
 
-        let lift = |mean: &DVector<f64>, spread| match &projection {
-            Some(projection) => projection.lift(mean, &spread),
-            None => (mean.clone(), spread),
-        };
         let scaled: Vec<_> = shares.iter().map(|share| share * all_draws).collect();
         let (mut ln_weights, ln_new) = search.weights().ln_mean_weights(&scaled);
         ln_weights.push(ln_new);
         let new = Component::new(Moments::none(base), base);
-        let law = |(c, ln_weight): (&Component, f64)| {
-            let freedom = c.freedom - rows.columns() as f64 + 1.0;
-            let widening = (1.0 + c.mean_strength.recip()) / freedom;
-            let (mean, scale) = lift(&c.mean, base.posterior_scale(&c.moments) * widening);
-            let ln_shares = base.categories.ln_mean_shares(&c.moments.tallies);
-            Law {
-                weight: ln_weight.exp(),
-                freedom,
-                mean,
-                scale,
-                ln_shares,
-            }
-        };
+        let law = |(c, ln_weight): (&Component, f64)| block.law(base, c, ln_weight.exp());
         let laws = components
             .iter()
             .chain([&new])
@@ -99,12 +164,13 @@ impl BlockFit {
             .map(law)
             .collect();
         Self {
-            block: Block { layout, laws },
+            block: Block {
+                layout: layout.clone(),
+                laws,
+            },
+            base: base.clone(),
             shares,
-            covariances: components
-                .iter()
-                .map(|c| lift(&c.mean, base.covariance(c)).1)
-                .collect(),
+            covariances,
             clusters,
             weights: search.weights(),
             stop,
@@ -113,7 +179,7 @@ impl BlockFit {
                 .iter()
                 .map(|bound| bound - ln_stretch)
                 .collect(),
-            principal_axes: projection.is_some().then_some(rows.columns()),
+            principal_axes: block.projection.is_some().then_some(rows.columns()),
         }
     }
 

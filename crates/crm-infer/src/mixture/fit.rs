@@ -25,7 +25,7 @@ pub struct Cluster {
     pub covariance: DMatrix<f64>,
 }
 
-/// The variational posterior of a [`GaussianMixture`](super::GaussianMixture).
+/// The posterior of a [`GaussianMixture`](super::GaussianMixture), or the summary of a [`GibbsFit`](super::GibbsFit).
 ///
 /// With the `serde` feature it can be stored, in a versioned form that later releases read too.
 #[derive(Clone, Debug)]
@@ -44,7 +44,9 @@ pub struct MixtureFit {
     pub(super) blocks: Vec<Block>,
     /// The cluster of each of its components.
     pub(super) labels: Vec<usize>,
-    pub(super) process: PitmanYor,
+    /// How many draws of a chain those components are from; 1 for a variational fit.
+    pub(super) draws: usize,
+    pub(super) process: Option<PitmanYor>,
     pub(super) level: u64,
     pub(super) truncation_error: f64,
     pub(super) stop: Stop,
@@ -58,7 +60,7 @@ impl MixtureFit {
     pub(super) fn new(
         table: &Table,
         fits: Vec<BlockFit>,
-        process: PitmanYor,
+        process: Option<PitmanYor>,
         (level, truncation_error): (u64, f64),
     ) -> Self {
         let (frame, main, others) = (&table.frame, &fits[0], &fits[1..]);
@@ -110,6 +112,7 @@ impl MixtureFit {
             clusters,
             columns: frame.columns.clone(),
             labels,
+            draws: 1,
             process,
             level,
             truncation_error,
@@ -136,6 +139,9 @@ impl MixtureFit {
         let mut counts = vec![0; self.clusters.len()];
         self.labels.iter().for_each(|&label| counts[label] += 1);
         counts
+            .into_iter()
+            .map(|count: usize| (count / self.draws).max(1))
+            .collect()
     }
 
     /// The label and the predictive density of each row of `data`, fitted or new.
@@ -196,19 +202,23 @@ impl MixtureFit {
         Ok(all)
     }
 
-    /// Visits each row's log density in the first block, and each cluster's share of it.
-    fn for_each_row(
-        &self,
-        data: &DMatrix<f64>,
-        mut visit: impl FnMut(f64, &[f64]),
-    ) -> Result<(), Error> {
+    pub(super) fn check(&self, data: &DMatrix<f64>) -> Result<(), Error> {
         if data.ncols() != self.columns.len() {
             return Err(Error::OtherColumns {
                 found: data.ncols(),
                 fitted: self.columns.len(),
             });
         }
-        check_values(data)?;
+        check_values(data)
+    }
+
+    /// Visits each row's log density in the first block, and each cluster's share of it.
+    fn for_each_row(
+        &self,
+        data: &DMatrix<f64>,
+        mut visit: impl FnMut(f64, &[f64]),
+    ) -> Result<(), Error> {
+        self.check(data)?;
         let mut sums = vec![0.0; self.clusters.len()];
         self.blocks[0].for_each_row(
             &self.columns,
@@ -271,8 +281,9 @@ impl MixtureFit {
         )
     }
 
-    /// The prior of the weights, with the concentration that was given or learned.
-    pub fn process(&self) -> PitmanYor {
+    /// The prior of the weights, with the concentration that was given or learned, if it is a Dirichlet or
+    /// Pitman-Yor process.
+    pub fn process(&self) -> Option<PitmanYor> {
         self.process
     }
 
@@ -292,7 +303,7 @@ impl MixtureFit {
         self.stop
     }
 
-    /// The evidence lower bound after each iteration. It never falls.
+    /// The evidence lower bound after each iteration. It never falls. A Gibbs fit has none.
     pub fn evidence_bounds(&self) -> &[f64] {
         &self.evidence_bounds
     }

@@ -1,4 +1,5 @@
-//! Dirichlet and Pitman-Yor mixtures of Gaussians, by variational Bayes.
+//! Mixtures of Gaussians: by variational Bayes under a Dirichlet or Pitman-Yor process, and by
+//! [Gibbs sampling](GibbsMixture) under any normalised prior.
 //!
 //! ```
 //! use crm_infer::mixture::{GaussianMixture, Stop};
@@ -26,6 +27,7 @@ mod fit;
 mod kernel;
 mod model;
 mod predictive;
+mod sampled;
 mod search;
 #[cfg(feature = "serde")]
 mod stored;
@@ -41,10 +43,18 @@ use nalgebra::DMatrix;
 
 pub use fit::{Cluster, MixtureFit};
 pub use predictive::Prediction;
+pub use sampled::{GibbsFit, GibbsMixture, MAX_CO_CLUSTERED};
 pub use search::{Progress, Stop};
 pub use table::{GREATEST_VALUE, MAX_CATEGORIES, MOST_COLUMNS};
 
+pub(crate) use {
+    kernel::Rows,
+    model::{Base, Categories, Moments},
+    table::check_values,
+};
+
 use crate::Error;
+use block::BlockFit;
 use model::{Form, WeightPrior};
 use search::{Observer, Settings};
 use table::Table;
@@ -91,6 +101,27 @@ enum Size {
     Level(u64),
 }
 
+impl Default for Size {
+    fn default() -> Self {
+        Self::Tolerance(1e-3)
+    }
+}
+
+impl Size {
+    fn tolerance(tolerance: f64) -> Result<Self, Error> {
+        Ok(Self::Tolerance(
+            Interval::at_least(1e-300)
+                .below(1.0)
+                .check("tolerance", tolerance)?,
+        ))
+    }
+
+    fn level(level: u64) -> Result<Self, Error> {
+        Interval::at_least(1.0).check("level", check_count("level", level)?)?;
+        Ok(Self::Level(level))
+    }
+}
+
 impl Default for GaussianMixture {
     fn default() -> Self {
         Self::new(PitmanYor::dirichlet(1.0).expect("1 is a concentration"))
@@ -105,7 +136,7 @@ impl GaussianMixture {
             process,
             learns_concentration: false,
             method: Method::StickBreaking,
-            size: Size::Tolerance(1e-3),
+            size: Size::default(),
             initial_clusters: 30,
             moves: true,
             max_iterations: 10_000,
@@ -146,12 +177,10 @@ impl GaussianMixture {
     /// # Errors
     /// Unless 10⁻³⁰⁰ ≤ `tolerance` < 1.
     pub fn with_tolerance(self, tolerance: f64) -> Result<Self, Error> {
-        let size = Size::Tolerance(
-            Interval::at_least(1e-300)
-                .below(1.0)
-                .check("tolerance", tolerance)?,
-        );
-        Ok(Self { size, ..self })
+        Ok(Self {
+            size: Size::tolerance(tolerance)?,
+            ..self
+        })
     }
 
     /// Fixes the level K in place of a tolerance. There are then at most K clusters.
@@ -159,9 +188,8 @@ impl GaussianMixture {
     /// # Errors
     /// Unless it is from 1 to 2⁵³.
     pub fn with_level(self, level: u64) -> Result<Self, Error> {
-        Interval::at_least(1.0).check("level", check_count("level", level)?)?;
         Ok(Self {
-            size: Size::Level(level),
+            size: Size::level(level)?,
             ..self
         })
     }
@@ -239,6 +267,22 @@ impl GaussianMixture {
     }
 
     fn fit_table(&self, mut table: Table, observe: &Observer) -> Result<MixtureFit, Error> {
+        let (fits, process, level) = self.fit_blocks(&mut table, observe)?;
+        let bound = Prior::pitman_yor(process).bound(self.method, table.total as u64, level)?;
+        Ok(MixtureFit::new(
+            &table,
+            fits,
+            Some(process),
+            (level, bound.error),
+        ))
+    }
+
+    /// The fit of each block of columns, with the process that was given or learned, and its level.
+    fn fit_blocks(
+        &self,
+        table: &mut Table,
+        observe: &Observer,
+    ) -> Result<(Vec<BlockFit>, PitmanYor, u64), Error> {
         let (rows, discount) = (table.total as u64, self.process.discount());
         let mut process = self.process;
         if self.learns_concentration && process.concentration() <= 0.0 {
@@ -278,7 +322,7 @@ impl GaussianMixture {
                 max_iterations: self.max_iterations,
                 seed: self.seed,
             };
-            fits = structure::fit(&table, settings, observe);
+            fits = structure::fit(table, settings, observe);
             if !fits.iter().all(|fit| fit.bound().is_finite()) {
                 return Err(crm_math::NumericError::NoConvergence {
                     method: "the evidence bound",
@@ -306,10 +350,7 @@ impl GaussianMixture {
                 break;
             }
         }
-        let error = Prior::pitman_yor(process)
-            .bound(self.method, rows, level)?
-            .error;
-        Ok(MixtureFit::new(&table, fits, process, (level, error)))
+        Ok((fits, process, level))
     }
 
     /// The level that was given, or that the tolerance asks for.

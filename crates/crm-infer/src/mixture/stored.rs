@@ -18,8 +18,10 @@ pub struct StoredFit {
     blocks: Vec<StoredBlock>,
     labels: Vec<usize>,
     clusters: Vec<(f64, Ellipsoid)>,
-    concentration: f64,
-    discount: f64,
+    #[serde(default)]
+    draws: usize,
+    concentration: Option<f64>,
+    discount: Option<f64>,
     level: u64,
     truncation_error: f64,
     converged: bool,
@@ -132,8 +134,9 @@ impl From<MixtureFit> for StoredFit {
             blocks: fit.blocks.iter().map(block).collect(),
             labels: fit.labels,
             clusters: fit.clusters.iter().map(cluster).collect(),
-            concentration: fit.process.concentration(),
-            discount: fit.process.discount(),
+            draws: fit.draws,
+            concentration: fit.process.map(|process| process.concentration()),
+            discount: fit.process.map(|process| process.discount()),
             level: fit.level,
             truncation_error: fit.truncation_error,
             converged: fit.stop == Stop::Converged,
@@ -191,7 +194,10 @@ impl TryFrom<StoredFit> for MixtureFit {
             columns,
             blocks,
             labels: stored.labels,
-            process: PitmanYor::new(stored.concentration, stored.discount)
+            draws: stored.draws.max(1),
+            process: (stored.concentration.zip(stored.discount))
+                .map(|(alpha, d)| PitmanYor::new(alpha, d))
+                .transpose()
                 .map_err(|_| Refusal::Unsound("parameters"))?,
             level: stored.level,
             truncation_error: stored.truncation_error,

@@ -5,7 +5,7 @@
 //! table's clusters. So the other columns keep their density, and sway nothing.
 
 use nalgebra::DMatrix;
-use rand::{SeedableRng, rngs::StdRng, seq::index};
+use rand::{SeedableRng, rngs::ChaCha12Rng, seq::index};
 
 use super::MAX_COMPONENTS;
 use super::block::BlockFit;
@@ -25,7 +25,7 @@ const LONE_START: usize = 4;
 /// The fit of each block. The first holds the clusters, and is the one that follows `settings`.
 pub fn fit(table: &Table, settings: Settings, observe: &Observer) -> Vec<BlockFit> {
     let (kept, count) = (&table.frame.kept, table.rows.len());
-    let mut rng = StdRng::seed_from_u64(settings.seed);
+    let mut rng = ChaCha12Rng::seed_from_u64(settings.seed);
     let sample = (count > 2 * SAMPLE).then(|| index::sample(&mut rng, count, SAMPLE).into_vec());
     let sample = sample.as_deref();
     let blocks = if settings.moves {

@@ -173,7 +173,12 @@ fn probabilities_are_bayes_rule() {
 
 #[test]
 fn the_concentration_follows_the_number_of_clusters_unless_it_is_given() {
-    let learned = |clusters| fit(&blobs(2000, 2, clusters)).process().concentration();
+    let learned = |clusters| {
+        fit(&blobs(2000, 2, clusters))
+            .process()
+            .unwrap()
+            .concentration()
+    };
     // K clusters in N rows go with α ln(1 + N/α) = K.
     for clusters in [5, 40] {
         let expected = learned(clusters) * (2000.0 / learned(clusters)).ln_1p();
@@ -185,6 +190,37 @@ fn the_concentration_follows_the_number_of_clusters_unless_it_is_given() {
             .fit(&blobs(300, 2, 3))
             .unwrap()
             .process(),
-        process
+        Some(process)
+    );
+}
+
+#[test]
+fn many_zeros_beside_a_group_are_a_cluster() {
+    let mut data = around(200, 1, 15, |_, _| 10.0);
+    (0..200).step_by(2).for_each(|row| data[row] = 0.0);
+    let fit = fit(&data);
+    assert!(fit.clusters().len() == 2 && recovers(&labels(&fit, &data), 2));
+}
+
+#[test]
+fn a_wild_cell_joins_no_clusters() {
+    for (seed, wild) in (0..6).zip([-999.0, 1e12].into_iter().cycle()) {
+        let mut data = around(301, 2, seed, |row, j| [8.0, 3.0][j] * (row % 3) as f64);
+        data[(300, 0)] = wild;
+        assert!(recovers(&labels(&fit(&data), &data)[..300], 3), "{seed}");
+    }
+}
+
+#[test]
+fn a_clusters_moments_are_those_of_all_its_rows() {
+    // Most ages are whole, and some are not.
+    let noise = around(1000, 1, 16, |_, _| 0.0);
+    let ages = DMatrix::from_fn(1000, 1, |row, _| {
+        (30.0 + 12.0 * noise[row]).round() + f64::from(row % 25 == 0) * noise[row].fract()
+    });
+    let cluster = fit(&ages).clusters()[0].clone();
+    assert!(
+        (cluster.mean[0] - ages.mean()).abs() < 0.1
+            && (cluster.covariance[0] / ages.variance() - 1.0).abs() < 0.03
     );
 }

@@ -3,6 +3,8 @@
 mod awkward_tables;
 mod blobs;
 mod discovery;
+mod features;
+mod gibbs;
 mod groups;
 mod hmc;
 mod memory;

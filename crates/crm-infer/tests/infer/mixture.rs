@@ -172,7 +172,7 @@ fn a_learned_concentration_gets_a_level_that_meets_the_tolerance() {
             .unwrap()
             .fit(&blobs(2000, 2, 40))
             .unwrap();
-        assert!(fit.process().concentration() > 4.0 && fit.truncation_error() <= 0.5);
+        assert!(fit.process().unwrap().concentration() > 4.0 && fit.truncation_error() <= 0.5);
     }
 }
 

@@ -152,3 +152,23 @@ fn the_other_forms_sample_cleanly_and_follow_the_data() {
         );
     }
 }
+
+#[test]
+fn a_start_at_the_mode_is_fine() {
+    let ln_density = |position: &[f64], gradient: &mut [f64]| {
+        (gradient.iter_mut().zip(position)).for_each(|(slope, x)| *slope = -x);
+        -0.5 * position.iter().map(|x| x * x).sum::<f64>()
+    };
+    let chains = Nuts::default()
+        .sample(&[0.0; 2], ln_density, &mut StdRng::seed_from_u64(1))
+        .unwrap();
+    let variance = chains
+        .draws()
+        .map(|position| position[0].powi(2))
+        .sum::<f64>()
+        / 4000.0;
+    assert!(
+        (variance - 1.0).abs() < 0.12
+            && chains.mixing(|position| position[1]).effective_size > 1000.0
+    );
+}

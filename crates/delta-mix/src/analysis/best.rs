@@ -3,7 +3,7 @@
 use crm_math::minimize::simplex;
 use crm_traits::Interval;
 use rand::SeedableRng;
-use rand::rngs::StdRng;
+use rand::rngs::ChaCha12Rng;
 
 use super::{Horizon, LevelModel};
 use crate::family::Mean;
@@ -111,7 +111,11 @@ impl LevelModel {
         changes: f64,
         steps: [f64; 2],
     ) -> Result<impl Iterator<Item = Step> + use<>, Error> {
-        let generator = Generator::new(self.centred()?, self.hazard, StdRng::seed_from_u64(seed))?;
+        let generator = Generator::new(
+            self.centred()?,
+            self.hazard,
+            ChaCha12Rng::seed_from_u64(seed),
+        )?;
         Ok(generator.take((changes / self.hazard).clamp(steps[0], steps[1]) as usize))
     }
 

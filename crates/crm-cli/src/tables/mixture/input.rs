@@ -138,6 +138,16 @@ impl Schema {
             ),
         }
         let cells = read_cells(&mut table, &mut fields, false)?;
+        for (old, new) in self.fields.iter().zip(&fields) {
+            let known = old.categories.as_ref().map_or(0, Vec::len);
+            if let Some(first) = new.categories.iter().flatten().nth(known) {
+                let [name, first] = [&old.name, first].map(|text| shortened(text, 40));
+                crate::output::note(format_args!(
+                    "{}: the column \"{name}\" has values that the fit never saw, such as \"{first}\"",
+                    table.name()
+                ));
+            }
+        }
         let values: Vec<f64> = cells.into_iter().flatten().flatten().collect();
         Ok(DMatrix::from_vec(
             values.len() / fields.len(),

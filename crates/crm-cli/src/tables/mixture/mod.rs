@@ -1,7 +1,9 @@
 //! `crm mixture`.
 
 mod input;
+mod method;
 mod picture;
+mod posterior;
 mod report;
 mod saved;
 mod unfit;
@@ -9,20 +11,18 @@ mod unfit;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use crm_infer::crm_bounds::Method;
-use crm_infer::crm_core::MAX_COUNT;
-use crm_infer::mixture::{GaussianMixture, Prediction};
+use crm_infer::mixture::{MAX_CO_CLUSTERED, Prediction};
 use crm_infer::nalgebra::DMatrix;
 
-use crate::count;
 use crate::failure::Usage;
 use crate::output::{self, CsvWriter, OutputFile};
 use crate::plot::PlotFlag;
-use crate::priors::{PriorFlags, ProcessName, SeedFlag, method_parser};
+use crate::priors::{PriorFlags, SeedFlag};
 use crate::progress::Progress;
 use crate::table::{Contents, Request, Source, TableFlags};
 pub use input::Numbers;
 use input::Schema;
+use method::MethodFlags;
 use report::Report;
 use saved::Saved;
 
@@ -30,12 +30,14 @@ use saved::Saved;
 #[command(after_help = "Examples:
   crm mixture penguins.csv --labels labels.csv --plot clusters.svg
   crm mixture train.csv --test test.csv --process pitman-yor --discount 0.2 --json
+  crm mixture galaxies.csv --process gamma --discount 0.3 --plot density.svg
   crm mixture train.csv --save fit.json
   crm mixture new.csv --model fit.json --probabilities probabilities.csv
 
-The prior is dirichlet or pitman-yor, and its concentration is learned unless it is given. Text,
-dates and ids are left out unless --columns names them. A row with missing values counts with the others.")]
-#[command(mut_arg("seed", |seed| seed.help("Vary the search's first guesses [default: 0]")))]
+Any process is normalised. The concentration of dirichlet or pitman-yor is learned unless it is
+given. Text, dates and ids are left out unless --columns names them. A row with missing values
+counts with the others.")]
+#[command(mut_arg("seed", |seed| seed.help("Vary the random choices of the fit [default: 0]")))]
 pub struct Mixture {
     /// A delimited table, or - for standard input
     file: PathBuf,
@@ -51,25 +53,18 @@ pub struct Mixture {
     /// Write each row's index, and its probability of each cluster
     #[arg(long, value_name = "OUT.csv")]
     probabilities: Option<PathBuf>,
+    /// With gibbs: write, for each two rows, the probability that they share a cluster
+    #[arg(long, value_name = "OUT.csv")]
+    co_clustering: Option<PathBuf>,
     /// Store the fit, for --model
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Apply a stored fit to the table, and fit nothing
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["save", "columns", "rep", "tolerance", "level", "max_iterations", "seed", "process", "concentration", "discount"])]
+    #[arg(conflicts_with_all = ["save", "columns", "rep", "tolerance", "level", "max_iterations", "seed", "process", "concentration", "discount", "method", "chains", "sweeps", "co_clustering"])]
     model: Option<PathBuf>,
-    /// The approximation: stick-breaking or non-nested
-    #[arg(long, default_value = "stick-breaking", value_parser = method_parser(), hide_possible_values = true)]
-    rep: Method,
-    /// The truncation error to plan for [default: 1e-3]
-    #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    tolerance: Option<f64>,
-    /// A fixed number of components, in place of a tolerance
-    #[arg(short = 'k', long, value_name = "K", value_parser = count::within(1..=MAX_COUNT), allow_hyphen_values = true, conflicts_with = "tolerance")]
-    level: Option<u64>,
-    /// Stop after this many sweeps and moves [default: 10000]
-    #[arg(long, value_name = "N", value_parser = count::within(1..=u64::MAX), allow_hyphen_values = true)]
-    max_iterations: Option<u64>,
+    #[command(flatten)]
+    method: MethodFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -85,7 +80,10 @@ pub struct Mixture {
 
 impl Mixture {
     pub fn run(self) -> Result<()> {
-        let settings = self.settings()?;
+        let seed = self.seed.seed.unwrap_or(0);
+        let settings = self
+            .method
+            .settings(&self.prior, seed, self.co_clustering.is_some())?;
         let inputs = [
             Some(&*self.file),
             self.test.as_deref(),
@@ -101,6 +99,8 @@ impl Mixture {
             output_file("--labels", self.labels.as_deref(), &mut paths)?,
             output_file("--probabilities", self.probabilities.as_deref(), &mut paths)?,
         );
+        let co_clustering =
+            output_file("--co-clustering", self.co_clustering.as_deref(), &mut paths)?;
         let save = (self.save.as_deref())
             .map(|path| Saved::destination(path, &paths))
             .transpose()?;
@@ -118,6 +118,7 @@ impl Mixture {
                 .map(|path| schema.read(open(path)?))
                 .transpose()
         };
+        let mut sampled = None;
         let (saved, values, left_out, test) = match stored {
             Some(saved) => {
                 let (values, test) = (saved.schema.read(table)?, read_test(&saved.schema)?);
@@ -134,13 +135,18 @@ impl Mixture {
                     left_out,
                 } = Numbers::read(table, &self.columns)?;
                 let (test, _progress) = (read_test(&schema)?, Progress::new("fitting", None));
-                let fit = settings
-                    .fit_with_categories(&values, &schema.texts())
-                    .context(advice)?;
+                if co_clustering.is_some() && values.nrows() > MAX_CO_CLUSTERED {
+                    bail!(Usage(format!(
+                        "--co-clustering takes up to {MAX_CO_CLUSTERED} rows, but there are {}",
+                        values.nrows()
+                    )));
+                }
+                let (fit, method);
+                (fit, method, sampled) = settings.fit(&values, &schema.texts()).context(advice)?;
                 (
                     Saved {
                         schema,
-                        rep: self.rep.name().into(),
+                        rep: method.name().into(),
                         fit,
                     },
                     values,
@@ -159,7 +165,8 @@ impl Mixture {
             Vec::new()
         };
         let applied = is_applied.then_some(&predictions[..]);
-        let report = Report::new(&saved, (&values, &left_out), applied, test.as_deref())?;
+        let report = Report::new(&saved, (&values, &left_out), applied, test.as_deref())?
+            .with_posterior(sampled.as_ref());
 
         if let Some(file) = save {
             file.save(&saved)?;
@@ -170,48 +177,17 @@ impl Mixture {
         if let Some(file) = probabilities {
             write_probabilities(&file, &fit.probabilities(&values)?)?;
         }
+        if let Some((file, sampled)) = co_clustering.zip(sampled.as_ref()) {
+            write_probabilities(&file, &sampled.co_clustering(&values)?)?;
+        }
         if let Some(file) = plot {
-            picture::chart(&saved, &values, &predictions).save(&file)?;
+            picture::chart(&saved, &values, &predictions, sampled.as_ref()).save(&file)?;
         }
         if self.json {
             report.notes().iter().for_each(output::note);
             return Ok(output::print_json(&report)?);
         }
         Ok(output::print(report)?)
-    }
-
-    fn settings(&self) -> Result<GaussianMixture> {
-        let usual = if self.prior.discount.is_some() {
-            ProcessName::PitmanYor
-        } else {
-            ProcessName::Dirichlet
-        };
-        let Some(process) = self.prior.prior(usual)?.sticks() else {
-            bail!(Usage(
-                "--process must be dirichlet or pitman-yor for a mixture".into()
-            ));
-        };
-        let has_form = self.rep == Method::NonNested && process.discount() == 0.0;
-        if !(has_form || self.rep == Method::StickBreaking) {
-            let rep = self.rep.name();
-            bail!(Usage(format!(
-                "--rep is {rep}, but a mixture takes stick-breaking, or non-nested if there is no discount"
-            )));
-        }
-        let mut model = GaussianMixture::new(process).with_method(self.rep)?;
-        if self.prior.concentration.is_none() {
-            model = model.with_learned_concentration();
-        }
-        if let Some(tolerance) = self.tolerance {
-            model = model.with_tolerance(tolerance)?;
-        }
-        if let Some(level) = self.level {
-            model = model.with_level(level)?;
-        }
-        if let Some(most) = self.max_iterations {
-            model = model.with_max_iterations(most)?;
-        }
-        Ok(model.with_seed(self.seed.seed.unwrap_or(0)))
     }
 }
 

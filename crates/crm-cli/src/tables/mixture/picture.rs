@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use crm_infer::mixture::{Cluster, Prediction};
+use crm_infer::mixture::{Cluster, GibbsFit, Prediction};
 use crm_infer::nalgebra::DMatrix;
 
 use super::saved::Saved;
@@ -17,6 +17,7 @@ pub fn chart(
     Saved { schema, fit, .. }: &Saved,
     values: &DMatrix<f64>,
     predictions: &[Option<Prediction>],
+    sampled: Option<&GibbsFit>,
 ) -> Chart {
     let clusters = fit.clusters();
     let redundant = fit.redundant_columns();
@@ -61,9 +62,34 @@ pub fn chart(
     } else {
         ""
     };
+    let band = |j: usize| density_band(sampled?, values, j, &schema.fields[j].name);
     Chart::new(
         format!("{}{detail}", counted(clusters.len() as u64, "cluster")),
-        [panel],
+        [panel]
+            .into_iter()
+            .chain([x].into_iter().chain(y).filter_map(band)),
+    )
+}
+
+/// The density of the column `j`, with its posterior's 90% band.
+fn density_band(fit: &GibbsFit, values: &DMatrix<f64>, j: usize, name: &str) -> Option<Panel> {
+    let ends = (f64::MAX, f64::MIN);
+    let (low, high) = values
+        .column(j)
+        .fold(ends, |(low, high), x| (low.min(x), high.max(x)));
+    let place =
+        |step: u32| low + (high - low) * (1.1 * f64::from(step) / f64::from(4 * STEPS) - 0.05);
+    let places: Vec<_> = (0..=4 * STEPS).map(place).collect();
+    let band = fit.density_band(j, &places)?;
+    let spans = || places.iter().zip(&band);
+    let band = Layer::band(spans().map(|(&x, span)| (x, span[0], span[2]))).with_name("90% band");
+    let median = Layer::line(spans().map(|(&x, span)| (x, span[1]))).with_name("median");
+    let panel = Panel::new(Axis::linear(name), Axis::linear("density"));
+    Some(
+        [band, median]
+            .map(|layer| layer.with_color(Color::Gray))
+            .into_iter()
+            .fold(panel, Panel::with),
     )
 }
 

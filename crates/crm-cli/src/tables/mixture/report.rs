@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 
 use anyhow::{Result, bail};
-use crm_infer::mixture::{Prediction, Stop};
+use crm_infer::mixture::{GibbsFit, Prediction, Stop};
 use crm_infer::nalgebra::DMatrix;
 use serde::Serialize;
 
 use super::input::LeftOut;
+use super::posterior::Posterior;
 use super::saved::Saved;
 use crate::output::{TextTable, number, shortened};
 use crate::tables::counted;
@@ -24,7 +25,7 @@ pub struct Report<'a> {
     iterations: u64,
     test_ln_density: Option<f64>,
     rep: &'a str,
-    concentration: f64,
+    concentration: Option<f64>,
     evidence_bound: Option<f64>,
     columns: Vec<&'a str>,
     informative_columns: Vec<&'a str>,
@@ -35,6 +36,8 @@ pub struct Report<'a> {
     copied_rows: u64,
     rows_with_missing_values: Vec<usize>,
     empty_test_rows: u64,
+    #[serde(flatten)]
+    posterior: Option<Posterior>,
     /// With `--model`.
     #[serde(skip_serializing_if = "Option::is_none")]
     applied: Option<Applied>,
@@ -145,6 +148,7 @@ impl<'a> Report<'a> {
         let has_gap = |&row: &usize| values.row(row).iter().any(|value| value.is_nan());
         Ok(Self {
             clusters: clusters.collect(),
+            posterior: None,
             applied: applied.map(count),
             cells: labels
                 .map(|label| shown.iter().map(|&j| cell(label, j)).collect())
@@ -156,7 +160,7 @@ impl<'a> Report<'a> {
             iterations: fit.iterations(),
             test_ln_density: test.map(mean_ln_density),
             rep,
-            concentration: fit.process().concentration(),
+            concentration: fit.process().map(|process| process.concentration()),
             evidence_bound: fit.evidence_bounds().last().copied(),
             columns: names(&all),
             informative_columns: names(&informative),
@@ -168,6 +172,14 @@ impl<'a> Report<'a> {
             rows_with_missing_values: (0..values.nrows()).filter(has_gap).collect(),
             empty_test_rows: test.map_or(0, |rows| rows.len() - scored) as u64,
         })
+    }
+
+    pub fn with_posterior(self, sampled: Option<&GibbsFit>) -> Self {
+        Self {
+            posterior: sampled.map(Posterior::new),
+            iterations: sampled.map_or(self.iterations, GibbsFit::sweeps),
+            ..self
+        }
     }
 
     /// All that was done with the table that the user might not expect.
@@ -217,7 +229,9 @@ impl<'a> Report<'a> {
                 "At level {level} the prior may differ from the infinite one by up to {error}."
             ));
         }
-        if !self.converged {
+        if !self.converged && self.evidence_bound.is_none() {
+            notes.push("The chains disagree, so their figures are rough; raise --sweeps.".into());
+        } else if !self.converged {
             notes.push("The search stopped before it converged; raise --max-iterations.".into());
         }
         notes
@@ -244,9 +258,14 @@ impl Display for Report<'_> {
             counted(self.clusters.len() as u64, "cluster"),
             counted(self.fitted_rows, "row"),
         );
+        let lead = if self.applied.is_some() {
+            "The stored fit has "
+        } else {
+            ""
+        };
         writeln!(
             f,
-            "{clusters} in {rows}, with each column's mean ± standard deviation or commonest value\n"
+            "{lead}{clusters} in {rows}, with each column's mean ± standard deviation or commonest value\n"
         )?;
         writeln!(f, "{}", self.cluster_table())?;
         if self.columns.len() > SHOWN {
@@ -284,15 +303,22 @@ impl Display for Report<'_> {
         } else {
             "Stopped"
         };
+        if let Some(posterior) = &self.posterior {
+            write!(f, "{posterior}")?;
+        } else if self.applied.is_none() {
+            writeln!(
+                f,
+                "{ending} after {}.",
+                counted(self.iterations, "iteration")
+            )?;
+        }
+        let concentration = self
+            .concentration
+            .map(|alpha| format!("concentration {}, ", number(alpha)));
         writeln!(
             f,
-            "{ending} after {}.",
-            counted(self.iterations, "iteration")
-        )?;
-        writeln!(
-            f,
-            "Prior: concentration {}, {} at level {}, with truncation error {}.",
-            number(self.concentration),
+            "Prior: {}{} at level {}, with truncation error {}.",
+            concentration.unwrap_or_default(),
             shortened(self.rep, 20),
             self.level,
             number(self.truncation_error)

@@ -3,7 +3,7 @@
 use crate::table::Table;
 
 /// Headings of columns that only name the rows.
-const ID_NAMES: [&str; 8] = [
+const ID_NAMES: [&str; 12] = [
     "id",
     "index",
     "row",
@@ -12,6 +12,10 @@ const ID_NAMES: [&str; 8] = [
     "no",
     "key",
     "unnamed: 0",
+    "zip",
+    "zip code",
+    "postcode",
+    "postal code",
 ];
 const ID_ENDINGS: [&str; 6] = [" id", "_id", "-id", ".id", " ID", "_ID"];
 /// With this many rows, no measurement takes each whole number of its range just once.
@@ -57,7 +61,7 @@ pub fn reason(table: &Table, at: usize, cells: &[f64]) -> Option<&'static str> {
         column.is_named(&[""]) && table.columns().iter().any(|other| !other.is_named(&[""]));
     let is_serial = cells.len() >= MIN_SERIAL_ROWS && high - low + 1.0 == cells.len() as f64;
     let may_measure = column.is_named(&["index", "row", "no", "key"]);
-    if (is_index || is_serial || is_titled) && is_key() {
+    if (is_index || is_serial || may_measure) && is_key() {
         Some("row numbers")
     } else {
         (is_titled && !may_measure).then_some("ids")

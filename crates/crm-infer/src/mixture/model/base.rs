@@ -27,7 +27,7 @@ pub struct Base {
     /// collapse onto one repeated value.
     pub noise: DVector<f64>,
     pub categories: Arc<Categories>,
-    pub(super) ln_normalizer: f64,
+    pub ln_normalizer: f64,
 }
 
 impl Base {
@@ -43,7 +43,7 @@ impl Base {
         )
     }
 
-    fn new(
+    pub fn new(
         scale: DMatrix<f64>,
         freedom: f64,
         mean_strength: f64,

@@ -38,6 +38,10 @@ impl Categories {
         self.pseudo_counts.len()
     }
 
+    pub fn pseudo_count(&self, slot: usize) -> f64 {
+        self.pseudo_counts[slot]
+    }
+
     pub fn spans(&self) -> &[Range<usize>] {
         &self.spans
     }

@@ -12,7 +12,7 @@ mod moves;
 mod proposal;
 mod seeding;
 
-use rand::{RngExt, SeedableRng, rngs::StdRng, seq::index};
+use rand::{RngExt, SeedableRng, rngs::ChaCha12Rng, seq::index};
 use rayon::prelude::*;
 
 use ascent::{Momentum, Problem, State};
@@ -21,7 +21,7 @@ use learning::Solution;
 use proposal::{Failure, Move, Proposal, apply};
 
 use super::kernel::{Rows, sweep};
-use super::model::{Base, WeightPrior};
+use super::model::{Base, Moments, WeightPrior};
 
 /// The search begins on a sample of about this many rows, where surplus components are cheap to
 /// remove, and goes on to samples [`GROWTH`] times as large.
@@ -76,7 +76,7 @@ pub struct Settings {
 pub struct Search<'a> {
     rows: &'a Rows,
     settings: Settings,
-    rng: StdRng,
+    rng: ChaCha12Rng,
     /// A component of more rows than this has shown on a sample that it is needed.
     proven_count: f64,
     observe: &'a Observer<'a>,
@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
         mut settings: Settings,
         observe: &'a Observer<'a>,
     ) -> Self {
-        let mut rng = StdRng::seed_from_u64(settings.seed);
+        let mut rng = ChaCha12Rng::seed_from_u64(settings.seed);
         let least_sample = FIRST_SAMPLE
             .max(100 * rows.columns())
             .max(25 * settings.initial_clusters);
@@ -192,19 +192,23 @@ impl<'a> Search<'a> {
         self.settings.weights
     }
 
-    /// For each component, the first one of its cluster.
-    pub fn clusters(&mut self) -> Vec<usize> {
+    /// For each component, the first one of its cluster. `support` is the number of rows that speak for each.
+    pub fn clusters(&mut self, support: &[f64]) -> Vec<usize> {
         let problem = whole(self.rows, &self.base, self.settings);
         modes::clusters(
             &Deal::new(&problem, &self.state.components, &mut self.rng),
+            support,
             self.settings.caution,
         )
     }
 
-    /// How many of `rows` each component would hold.
-    pub fn counts_in(&self, rows: &Rows) -> Vec<f64> {
-        let swept = sweep(rows, &self.problem().scorers(&self.state.components));
-        swept.components.iter().map(|sums| sums.gram[0]).collect()
+    /// The moments that each component would have, of `rows`.
+    pub fn moments_in(&self, rows: &Rows) -> Vec<Moments> {
+        let scorers = self.problem().scorers(&self.state.components);
+        let swept = sweep(rows, &scorers).components.into_iter().zip(&scorers);
+        swept
+            .map(|(sums, scorer)| Moments::from_sums(sums, scorer.distance.centre()))
+            .collect()
     }
 
     fn iterations_left(&self) -> u64 {

@@ -35,6 +35,8 @@ const STEPS: i32 = 10;
 struct Hill {
     whole: Component,
     members: Vec<usize>,
+    /// The rows that speak for it.
+    support: f64,
 }
 
 /// The way between two hills.
@@ -43,27 +45,31 @@ struct Pass {
     /// The saddle, as a share of the higher top.
     height: f64,
     is_valley: bool,
+    /// Whether it is wide, and would be a valley with more rows.
+    is_gap: bool,
     /// Whether a hill has grown since.
     is_stale: bool,
 }
 
 /// For each component, the first one of its cluster. A valley needs `caution` nats more than usual.
-pub fn clusters(deal: &Deal, caution: f64) -> Vec<usize> {
+pub fn clusters(deal: &Deal, support: &[f64], caution: f64) -> Vec<usize> {
     let count = deal.components.len();
     let hill = |k: usize| Hill {
         whole: deal.components[k].clone(),
         members: deal.members[k].clone(),
+        support: support[k],
     };
     let mut hills: Vec<_> = (0..count).map(hill).collect();
     let stale = Pass {
         height: 0.0,
         is_valley: true,
+        is_gap: false,
         is_stale: true,
     };
     let mut passes = BTreeMap::new();
-    for k in 0..count {
+    for (k, hill) in hills.iter().enumerate() {
         // One that was dealt no row has no neighbour.
-        let stand_in = hills[k].members.is_empty().then_some((k + 1) % count);
+        let stand_in = hill.members.is_empty().then_some((k + 1) % count);
         let others = deal
             .neighbourhood(k)
             .into_iter()
@@ -78,7 +84,7 @@ pub fn clusters(deal: &Deal, caution: f64) -> Vec<usize> {
         // Stale passes are surveyed again only when their turn comes, or nothing else is left. A level
         // ridge holds anyway, since a group that has grown along it may be curved.
         let [first, second] = match open.max_by(|a, b| a.1.height.total_cmp(&b.1.height)) {
-            Some((&ends, pass)) if !pass.is_stale || pass.height > LEVEL => ends,
+            Some((&ends, pass)) if !pass.is_stale || pass.height > LEVEL && !pass.is_gap => ends,
             Some((&ends, _)) => {
                 passes.insert(ends, survey(&ends));
                 continue;
@@ -90,13 +96,20 @@ pub fn clusters(deal: &Deal, caution: f64) -> Vec<usize> {
             }
             None => return clusters,
         };
-        let (moments, members) = (
-            hills[second].whole.moments.clone(),
-            std::mem::take(&mut hills[second].members),
-        );
-        hills[first].whole =
-            Component::new(hills[first].whole.moments.merged(&moments), deal.whole.base);
-        hills[first].members.extend(members);
+        if hills[second].support > hills[first].support {
+            hills.swap(first, second);
+        }
+        // Strays beyond a gap take the label, but must not widen the hill, or it would swallow its neighbours.
+        if !passes[&[first, second]].is_gap {
+            let members = std::mem::take(&mut hills[second].members);
+            let moments = hills[first]
+                .whole
+                .moments
+                .merged(&hills[second].whole.moments);
+            hills[first].whole = Component::new(moments, deal.whole.base);
+            hills[first].members.extend(members);
+            hills[first].support += hills[second].support;
+        }
         clusters
             .iter_mut()
             .filter(|k| **k == second)
@@ -133,6 +146,7 @@ impl Pass {
             return Self {
                 height: 0.0,
                 is_valley: false,
+                is_gap: false,
                 is_stale: false,
             };
         }
@@ -160,13 +174,14 @@ impl Pass {
         }
 
         // Counts of rows have roots with a standard deviation of ½.
-        let [a, b] = ends.map(|hill| hill.whole.count());
+        let [a, b] = ends.map(|hill| hill.support);
         let (fewer, length) = (a.min(b), (to - from).abs() / first_sd.max(second_sd));
         let evidence = 2.0 * fewer * (1.0 - share.sqrt()).powi(2)
             + (fewer - 1.0) * (1.0 - share) * (length / WIDE_GAP).ln().max(0.0);
         Self {
             // Across an empty gap, the nearest is the highest.
             height: saddle / tops[0].max(tops[1]) + 1e-6 / (1.0 + length),
+            is_gap: share < SHALLOW && length > WIDE_GAP,
             is_valley: share < SHALLOW
                 && evidence > caution + EVIDENCE[0] + EVIDENCE[1] * (a.max(b) / fewer).ln(),
             is_stale: false,

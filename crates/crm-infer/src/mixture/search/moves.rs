@@ -1,6 +1,6 @@
 //! Proposals to split, merge or delete components, each tried on the rows that it concerns.
 
-use rand::{SeedableRng, rngs::StdRng};
+use rand::{SeedableRng, rngs::ChaCha12Rng};
 
 use super::ascent::{Problem, State};
 use super::deal::Deal;
@@ -23,7 +23,7 @@ const MAX_PIECES: usize = 64;
 impl Deal<'_> {
     /// The best way found to divide component `k` into at most `room` pieces, which is 2 or more.
     pub fn split(&self, k: usize, room: usize, seed: u64) -> Option<Proposal> {
-        let mut rng = StdRng::seed_from_u64(seed);
+        let mut rng = ChaCha12Rng::seed_from_u64(seed);
         self.propose(vec![k], |part, _| {
             let most = most_pieces(part.rows).clamp(2, room);
             // One that is as large as many others may hold many, which no few pieces would show.
