@@ -41,8 +41,8 @@ def theirs(points: NDArray[np.float64], draws: int) -> float:
         variances = pm.InverseGamma("variances", 2.5, 2, shape=STICKS)
         means = pm.Normal("means", 0, 10, shape=STICKS)
         law = pm.NormalMixture.dist(w=weights, mu=means, sigma=variances**0.5)
-        likelihood = pm.Deterministic("likelihood", pm.logp(law, points).sum())
-        pm.Potential("data", likelihood)
+        likelihood = pm.Potential("data", pm.logp(law, points).sum())
+        pm.Deterministic("likelihood", likelihood)
         trace = pm.sample(
             draws,
             tune=draws,

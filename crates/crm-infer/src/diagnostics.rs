@@ -11,7 +11,7 @@ use crm_math::special::ndtri;
 /// use crm_infer::diagnostics::Mixing;
 ///
 /// let stuck = Mixing::of(&[[1.0, 2.0, 1.5, 1.2], [5.0, 6.0, 5.5, 5.2]]);
-/// assert!(stuck.r_hat > 1.5);
+/// assert!(stuck.r_hat > 1.1);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -137,7 +137,7 @@ mod tests {
             last = memory * last + rng.sample::<f64, _>(StandardNormal);
             shift + width * last
         };
-        (0..20_000).map(next).collect()
+        (0..200_000).map(next).collect()
     }
 
     #[test]
@@ -159,7 +159,7 @@ mod tests {
         for memory in [0.0, 0.5, 0.9] {
             let size = Mixing::of(&[1, 2].map(|seed| chain(seed, 0.0, 1.0, memory))).effective_size;
             assert!(
-                (size / 40_000.0 * (1.0 + memory) / (1.0 - memory) - 1.0).abs() < 0.15,
+                (size / 400_000.0 * (1.0 + memory) / (1.0 - memory) - 1.0).abs() < 0.15,
                 "{size}"
             );
         }

@@ -120,27 +120,28 @@ fn a_failed_run_leaves_the_old_state() {
     assert_eq!(folder.read("state.json"), state);
 }
 
-/// The fixtures hold version 1 states after `fixtures/counts.csv`: 60 counts near 50, then one of
+/// The fixtures hold states of each version after `fixtures/counts.csv`: 60 counts near 50, then one of
 /// 200. They stand for users' files, so once released they are never made again.
 #[test]
-fn version_1_files_still_resume() {
+fn files_of_every_version_still_resume() {
     let folder = Folder::with("day,count\nd61,203\nd62,196\nd63,201\nd64,198\nd65,204\n");
     let resume = |name: &str, command: &str| {
         let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
         fs::copy(
-            fixtures.join(format!("{name}-v1.json")),
+            fixtures.join(format!("{name}.json")),
             folder.path("state.json"),
         )
         .unwrap();
         folder.json_lines(&format!("{command} in.csv --state state.json"))
     };
     for (name, command) in [
-        ("adaptive", "track"),
+        ("adaptive-v1", "track"),
+        ("tracker-v2", "track"),
         (
-            "fixed",
+            "fixed-v1",
             "track --filter fixed --family mean --rates 0.9,0.1 --hazard 0.02",
         ),
-        ("exact", "track --filter exact --family poisson"),
+        ("exact-v1", "track --filter exact --family poisson"),
     ] {
         let rows = resume(name, command);
         assert_eq!(rows[0]["index"], 61);
@@ -157,8 +158,10 @@ fn version_1_files_still_resume() {
             rows[0]
         );
     }
-    let changes = resume("online", "changes --online");
-    assert_eq!(changes.len(), 1);
-    assert_eq!(changes[0]["time"], "d60");
-    assert!((changes[0]["before"].as_f64().unwrap() - 50.0).abs() < 3.0);
+    for name in ["online-v1", "online-v2"] {
+        let changes = resume(name, "changes --online");
+        assert_eq!(changes.len(), 1);
+        assert_eq!(changes[0]["time"], "d60");
+        assert!((changes[0]["before"].as_f64().unwrap() - 50.0).abs() < 3.0);
+    }
 }

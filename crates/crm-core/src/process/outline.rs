@@ -198,7 +198,11 @@ fn leading_term(measure: &dyn LevyMeasure) -> Result<(f64, f64, f64), Error> {
             return Ok((depth, near.1 + discount * near.0, discount));
         }
     }
-    if power.is_nan() {
+    if power.is_nan()
+        && measure
+            .ln_density(measure.support().weight(-1.0))
+            .is_finite()
+    {
         let weight = measure.support().weight(-80.0);
         return Err(Error::Cancellation {
             weight: weight.value(),

@@ -8,6 +8,9 @@ use super::predictive::{Block, Law};
 use super::search::{Observer, Search, Settings, Stop};
 use super::table::{Column, Layout, Projection, Table};
 
+/// The steps in which the prior of the covariances is moved from the draws to all the rows.
+const RELEARNINGS: usize = 3;
+
 pub struct BlockFit {
     pub block: Block,
     /// For each component: its share of the rows, the posterior mean of its covariance, and the first
@@ -138,10 +141,19 @@ impl BlockFit {
             // The draws decide which components there are. Their moments are those of all the rows, with the
             // weight of the draws. A row that is there far more often than most, as 0 may be, speaks for as many.
             let all = search.moments_in(&copied);
-            covariances = (all
+            let under = |base: &Base| {
+                Vec::from_iter(
+                    all.iter()
+                        .map(|moments| Component::new(moments.weighted(usual.recip()), base)),
+                )
+            };
+            let suited = (0..RELEARNINGS).fold(search.base.clone(), |base, _| {
+                base.learned_from(&under(&base))
+            });
+            covariances = under(&suited)
                 .iter()
-                .map(|moments| covariance(&Component::new(moments.clone(), &search.base))))
-            .collect();
+                .map(|c| block.covariance(&suited, c))
+                .collect();
             let factor = all_draws / all.iter().map(|moments| moments.count).sum::<f64>();
             for ((moments, component), support) in all.iter().zip(&mut components).zip(&mut support)
             {

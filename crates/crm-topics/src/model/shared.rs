@@ -1,6 +1,6 @@
 //! The weights β that all documents share: their prior, their posterior mean, and their truncation.
 
-use crm_bounds::crm_core::{self, MAX_COUNT, PitmanYor, Process, Weight};
+use crm_bounds::crm_core::{self, MAX_COUNT, PitmanYor, Process};
 use crm_bounds::{ErrorModel, Method, Prior};
 use crm_math::roots;
 use crm_math::special::digamma;
@@ -133,12 +133,7 @@ fn occupied(tables: &[f64]) -> impl Iterator<Item = f64> {
 /// ([James, Lijoi and Prünster, 2009](https://doi.org/10.1111/j.1467-9469.2008.00609.x)).
 /// Here u is where it equals the draws over the total mass, as for atoms of equal size.
 fn measure_weights(process: &Process, tables: &[f64]) -> Result<Vec<f64>, crm_core::Error> {
-    let ln_moment = |n: f64, ln_u: f64| {
-        let (peak, width) = (n.ln() - ln_u, 4.0 / n.sqrt());
-        let marks = [peak - width, peak, peak + width];
-        let marks = marks.map(|ln| process.support().coordinate(Weight::from_ln(ln)));
-        process.ln_integral(|w| n * w.ln() - (ln_u + w.ln()).exp(), &marks, ACCURACY)
-    };
+    let ln_moment = |n: f64, ln_u: f64| process.ln_tilted_moment_from_ln(n, ln_u);
     // Both are masses times u, which keeps them near their numbers of draws.
     let seen = |n: f64, ln_u| Ok((ln_moment(n + 1.0, ln_u)? - ln_moment(n, ln_u)? + ln_u).exp());
     let unseen = |ln_u: f64| ln_moment(1.0, ln_u).map(|ln| (ln + ln_u).exp());
