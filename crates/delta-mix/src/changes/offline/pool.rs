@@ -56,6 +56,18 @@ pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> 
             .evidence
             .total_cmp(&candidates[a].1.evidence)
     });
+    // Where its row is given, a change has only its mean evidence over its range.
+    let mean_evidence = |(_, change): &(usize, Verdict)| {
+        change.evidence - ((change.latest + 1 - change.earliest) as f64).ln()
+    };
+    let mean_evidences: Vec<_> = candidates.iter().map(mean_evidence).collect();
+    // A number of columns is as likely as its reciprocal, and each set of that size as any other.
+    let mut sets = (columns.len() as f64).ln();
+    let set_cost = |others: usize| {
+        sets += ((columns.len() - others) as f64 / (others + 1) as f64).ln();
+        SETS * sets + ((others + 1) as f64).ln()
+    };
+    let set_costs: Vec<_> = (1..columns.len()).map(set_cost).collect();
     let mut is_taken = vec![false; candidates.len()];
     let mut joints = std::collections::BTreeMap::<usize, Joint>::new();
     for seed in order {
@@ -72,25 +84,18 @@ pub fn pool(columns: &[Option<Column>], raw: &[&[f64]], settings: &Settings) -> 
         let mut others: Vec<_> = near
             .filter(|&i| !is_taken[i] && candidates[i].0 != first && meets(&candidates[i].1))
             .collect();
-        // Their rows are given, so each has only its mean evidence over its range.
-        let evidence = |i: usize| {
-            candidates[i].1.evidence
-                - ((candidates[i].1.latest + 1 - candidates[i].1.earliest) as f64).ln()
-        };
+        let evidence = |i: usize| mean_evidences[i];
         others.sort_by(|&a, &b| evidence(b).total_cmp(&evidence(a)));
         let mut has_column = vec![false; columns.len()];
         others.retain(|&i| !std::mem::replace(&mut has_column[candidates[i].0], true));
-        // A number of columns is as likely as its reciprocal, and each set of that size as any other.
         let (mut sum, mut size, mut best) = (
             leader.evidence * shares[first],
             0,
             leader.evidence - (columns.len() as f64).ln(),
         );
-        let mut sets = (columns.len() as f64).ln();
         for (taken, &i) in (1..).zip(&others) {
             sum += evidence(i) * shares[candidates[i].0];
-            sets += ((columns.len() - taken) as f64 / (taken + 1) as f64).ln();
-            let joint = sum - SETS * sets - ((taken + 1) as f64).ln();
+            let joint = sum - set_costs[taken - 1];
             if joint > best {
                 (size, best) = (taken, joint);
             }
