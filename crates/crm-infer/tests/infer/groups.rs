@@ -196,8 +196,10 @@ fn the_concentration_follows_the_number_of_clusters_unless_it_is_given() {
 
 #[test]
 fn many_zeros_beside_a_group_are_a_cluster() {
-    let mut data = around(200, 1, 15, |_, _| 10.0);
-    (0..200).step_by(2).for_each(|row| data[row] = 0.0);
+    let mut data = around(200, 3, 15, |_, _| 10.0);
+    (0..200)
+        .step_by(2)
+        .for_each(|row| data.row_mut(row).fill(0.0));
     let fit = fit(&data);
     assert!(fit.clusters().len() == 2 && recovers(&labels(&fit, &data), 2));
 }
